@@ -1,0 +1,22 @@
+"""The CPU back end."""
+
+from __future__ import annotations
+
+import numpy as np
+import onnxruntime
+
+from hough_pose.model import Model, Stage
+
+
+class OnnxRunner:
+    def __init__(self, model: Model, stage: Stage, threads: int) -> None:
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # Idle threads would otherwise spin between frames, on a computer that the robot shares.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(model.read(stage, "onnx"), options, ["CPUExecutionProvider"])
+        self._outputs = stage.outputs
+
+    def __call__(self, **inputs: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip(self._outputs, self._session.run(self._outputs, inputs), strict=True))

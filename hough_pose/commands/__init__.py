@@ -1,0 +1,1 @@
+"""The `hough-pose` command, and what it shares with the trainer's."""

@@ -1,0 +1,46 @@
+"""Where in a depth image heads may be."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hough_pose.backends import Runner
+from hough_pose.estimation.mean_shift import modes
+from hough_pose.geometry.camera import Camera
+from hough_pose.geometry.search_grid import search_grid
+
+HEAD_SEPARATION = 0.13  # metres; the middles of two heads are never closer
+_BANDWIDTH = 0.045
+_LEAST_LOGIT = -1.5
+_FARTHEST = 6.0  # the networks saw nobody farther away
+
+
+@dataclass(frozen=True)
+class Candidate:
+    middle: np.ndarray
+    up: np.ndarray
+    area: float | None = None  # square metres of surface that voted for it; None for a head that is already known
+
+
+class Search:
+    def __init__(self, runner: Runner, least_area: float) -> None:
+        self._runner, self._least_area = runner, least_area
+
+    def __call__(self, depth: np.ndarray, camera: Camera) -> list[Candidate]:
+        grid = search_grid(camera)
+        outputs = {name: batch[0] for name, batch in self._runner(ranges=grid.ranges(depth)[None]).items()}
+        cells = np.nonzero((outputs["logit"] > _LEAST_LOGIT) & (outputs["surface"] > 0) & (outputs["surface"] < _FARTHEST))
+        if not len(cells[0]):
+            return []
+        logit, surface, offset, up = (outputs[name][cells].astype(float) for name in ("logit", "surface", "offset", "up"))
+        axes = grid.cell_axes[cells]
+        offset[:, 2] += surface
+        votes, ups = (axes @ offset[..., None])[..., 0], (axes[..., :2] @ up[..., None])[..., 0]
+        # Counting area and not patches makes a head's score the same at any distance.
+        areas = grid.cell_solid_angle[cells] * surface**2 / (1 + np.exp(-logit))
+        return [
+            Candidate(shares @ votes / shares.sum(), shares @ ups / shares.sum(), float(shares.sum()))
+            for shares in modes(votes, areas, _BANDWIDTH, HEAD_SEPARATION, self._least_area)
+        ]

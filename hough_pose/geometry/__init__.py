@@ -1,0 +1,1 @@
+"""Cameras, the face frame, and the resampling that training and inference share."""

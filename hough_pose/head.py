@@ -1,0 +1,37 @@
+"""One person's head in one frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hough_pose.geometry.face import CENTRE, MIDDLE
+
+
+@dataclass(eq=False)
+class Head:
+    """Metres and radians, in the depth camera's optical frame. What the model does not output is None."""
+
+    score: float
+    position: np.ndarray  # of the face frame's origin, the sellion
+    rotation: np.ndarray  # columns: out of the face, to the person's left, up
+    box: np.ndarray  # x0, y0, x1, y1 around the face, in the same image as `pixels`
+    face_visible: bool
+    covariance: np.ndarray | None = None  # x, y, z, then rotation about the fixed x, y and z
+    landmarks: np.ndarray | None = None  # the 68-point scheme, then the right and left pupil
+    pixels: np.ndarray | None = None  # in the colour image if there is one
+    landmark_confidence: np.ndarray | None = None
+    lfw_points: np.ndarray | None = None
+    pose_class: int | None = None
+    id: str = ""  # given by a Tracker
+
+    @property
+    def centre(self) -> np.ndarray:
+        """The paper's and Biwi's head centre, 60 mm behind the nose tip."""
+        return self.position + self.rotation @ CENTRE
+
+    @property
+    def middle(self) -> np.ndarray:
+        """The middle of the whole head, between the ears."""
+        return self.position + self.rotation @ MIDDLE

@@ -1,0 +1,19 @@
+"""The networks, in torch. Only the torch back end and the trainer import this package."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from hough_pose.errors import InputError
+from hough_pose.networks.depth_refine import DepthRefine
+from hough_pose.networks.depth_search import DepthSearch
+from hough_pose.networks.layers import Network
+
+NETWORKS: dict[str, type[Network]] = {"depth_search": DepthSearch, "depth_refine": DepthRefine}
+
+
+def build_network(name: str, arguments: Mapping[str, Any]) -> Network:
+    if name not in NETWORKS:
+        raise InputError(f"unknown network '{name}'; there are {', '.join(NETWORKS)}")
+    return NETWORKS[name](**arguments)

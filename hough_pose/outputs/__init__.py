@@ -1,0 +1,1 @@
+"""Ways to save and show heads."""

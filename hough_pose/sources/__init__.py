@@ -1,0 +1,1 @@
+"""Reads frames from Biwi folders, depth images and ROS bags."""

@@ -1,0 +1,1 @@
+"""Follows heads from frame to frame."""

@@ -1,0 +1,1 @@
+"""Builds the pack of bodies, faces, hair and clothes from their public sources."""

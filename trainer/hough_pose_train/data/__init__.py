@@ -1,0 +1,1 @@
+"""Labelled data sets, each read in its own layout."""

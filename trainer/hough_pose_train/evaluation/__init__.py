@@ -1,0 +1,1 @@
+"""Protocols that measure a model, and their plots."""

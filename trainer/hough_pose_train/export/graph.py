@@ -1,0 +1,56 @@
+"""Writes a network as an ONNX graph."""
+
+from __future__ import annotations
+
+import logging
+import warnings
+from collections.abc import Sequence
+
+import torch
+from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+
+from hough_pose.networks.layers import Network
+
+_OPSET = 18
+_IR_VERSION = 8  # the oldest that holds the opset, for the ONNX Runtime builds on older robots
+
+
+class _Chosen(torch.nn.Module):
+    def __init__(self, network: Network, outputs: Sequence[str]) -> None:
+        super().__init__()
+        self.network, self.names = network, outputs
+
+    def forward(self, *inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        outputs = self.network(*inputs)
+        return tuple(outputs[name] for name in self.names)
+
+
+def to_onnx(network: Network, outputs: Sequence[str]) -> bytes:
+    inputs = network.example_inputs()
+    sizes = [torch.export.Dim(f"size{axis}", min=1 + (axis > 0), max=4096) for axis in range(3)]
+    shapes = tuple(
+        {axis: sizes[axis] if multiple == 1 else multiple * sizes[axis] for axis, multiple in axes.items()}
+        for axes in network.free_axes().values()
+    )
+    for talkative in ("torch.onnx", "onnxscript"):
+        logging.getLogger(talkative).setLevel(logging.ERROR)
+    with warnings.catch_warnings(), torch.no_grad():
+        warnings.simplefilter("ignore")  # about the exporter's own internals
+        program = torch.onnx.export(
+            _Chosen(network, outputs).eval(),
+            tuple(inputs.values()),
+            input_names=list(inputs),
+            output_names=list(outputs),
+            dynamic_shapes=(shapes,),
+            opset_version=_OPSET,
+            verbose=False,
+        )
+    assert program is not None
+    # The metadata holds stack traces, with the paths of the machine that exported.
+    ClearMetadataAndDocStringPass()(program.model)
+    proto = program.model_proto
+    proto.ir_version = _IR_VERSION
+    for value in (*proto.graph.input, *proto.graph.output, *proto.graph.value_info, *proto.graph.initializer):
+        value.ClearField("metadata_props")
+    content: bytes = proto.SerializeToString()
+    return content

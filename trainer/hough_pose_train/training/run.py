@@ -1,0 +1,46 @@
+"""A training run: a folder of checkpoints that ends with a model in it."""
+
+from __future__ import annotations
+
+import ctypes
+import platform
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import torch
+
+from hough_pose.backends.torch_runner import torch_device
+from hough_pose.errors import InputError
+from hough_pose_train.data.dataset import Dataset
+from hough_pose_train.export.folder import export_model
+from hough_pose_train.training.checkpoint import checkpoint_path
+from hough_pose_train.training.loop import train_stage
+from hough_pose_train.training.recipe import Recipe
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def train(recipe: Recipe, data: Path, run: Path, stages: Sequence[str], workers: int) -> None:
+    """Trains the named stages, or all. The model is exported once every stage has a checkpoint."""
+    if unknown := set(stages) - set(recipe.stages):
+        raise InputError(f"the recipe has no stage {', '.join(unknown)}; it has {', '.join(recipe.stages)}")
+    if (run / "model").exists() and not any(checkpoint_path(run, name).exists() for name in recipe.stages):
+        raise InputError(f"{run / 'model'} did not come from a run in this folder, and would be replaced; choose another --out")
+    device = torch_device(("cuda" if torch.cuda.is_available() else "cpu") if recipe.device == "auto" else recipe.device)
+    dataset = Dataset(data)
+    _reuse_freed_memory()
+    cv2.setNumThreads(1)
+    for name in stages or recipe.stages:
+        train_stage(recipe, name, dataset, run, device, workers)
+    if all(checkpoint_path(run, name).exists() for name in recipe.stages):
+        export_model(run, run / "model", overwrite=True)
+        print(f"The model is in {run / 'model'}")
+
+
+def _reuse_freed_memory() -> None:
+    """glibc hands every large tensor back to the kernel, and faulting them in again takes a fifth of a CPU step."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
