@@ -65,10 +65,10 @@ def _plain_depth(depth: np.ndarray) -> np.ndarray:
 
 
 def _check_size(name: str, image: np.ndarray, camera: Camera) -> None:
-    if image.shape[:2] != (camera.height, camera.width):
-        raise InputError(
-            f"the {name} image is {image.shape[1]}x{image.shape[0]} but its calibration is for {camera.width}x{camera.height}"
-        )
+    height, width = image.shape[:2]
+    if (width, height) != (camera.width, camera.height):
+        calibrated = f"{camera.width}x{camera.height}"
+        raise InputError(f"the {name} image is {width}x{height} but its calibration is for {calibrated}")
 
 
 def _rigid(name: str, matrix: np.ndarray | None) -> np.ndarray | None:

@@ -14,7 +14,9 @@ from hough_pose.networks import build_network
 def torch_device(name: str) -> torch.device:
     device = torch.device(name)
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
-        raise InputError(f"device '{name}' is not there: torch {torch.__version__} sees {torch.cuda.device_count()} GPUs")
+        raise InputError(
+            f"device '{name}' is not there: torch {torch.__version__} sees {torch.cuda.device_count()} GPUs"
+        )
     return device
 
 
@@ -32,5 +34,7 @@ class TorchRunner:
     def __call__(self, **inputs: np.ndarray) -> dict[str, np.ndarray]:
         # TF32 convolutions would make a GPU's answers differ from the CPU's.
         with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-            outputs = self._network(**{name: torch.from_numpy(value).to(self._device) for name, value in inputs.items()})
+            outputs = self._network(
+                **{name: torch.from_numpy(value).to(self._device) for name, value in inputs.items()}
+            )
             return {name: outputs[name].cpu().numpy() for name in self._outputs}

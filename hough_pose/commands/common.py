@@ -6,6 +6,7 @@ import argparse
 import math
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from hough_pose.errors import InputError
@@ -21,6 +22,14 @@ def positive(kind: Callable[[str], Number]) -> Callable[[str], Number]:
         return value
 
     return number
+
+
+def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "input", type=Path, help="a Biwi sequence or root, a depth image or a folder of them, or a rosbag2"
+    )
+    parser.add_argument("--camera", type=Path, help="the intrinsics of depth images (default: camera.json beside them)")
+    parser.add_argument("--topic", help="the depth topic of a bag that has several")
 
 
 def add_estimator_arguments(parser: argparse.ArgumentParser) -> None:

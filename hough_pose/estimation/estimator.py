@@ -18,6 +18,8 @@ from hough_pose.geometry.camera import Camera
 from hough_pose.head import Head
 from hough_pose.model import MANIFEST, Model
 
+DEFAULT_MIN_SCORE = 0.5
+
 
 class Estimator:
     """Has no memory, so frames may come in any order. `model` is a folder; None is the shipped one."""
@@ -33,7 +35,7 @@ class Estimator:
             raise InputError(f"{self.model.folder / MANIFEST}: the manifest lacks {error}") from error
         self._search = Search(open_runner(self.model, search, self.device, threads), least_area)
         self._refine = Refine(open_runner(self.model, refine, self.device, threads))
-        self.min_score = 0.5
+        self.min_score = DEFAULT_MIN_SCORE
         """Heads that score less are dropped. Raise it for fewer false heads, and lower it for fewer missed ones."""
 
     def estimate(self, frame: Frame) -> list[Head]:
@@ -50,7 +52,9 @@ class Estimator:
         """Those that are heads, best first and one for each person."""
         kept: list[Measurement] = []
         for found in sorted(measurements, key=lambda found: -found.logit):
-            if found.score >= self.min_score and all(math.dist(found.middle, other.middle) > HEAD_SEPARATION for other in kept):
+            if found.score >= self.min_score and all(
+                math.dist(found.middle, other.middle) > HEAD_SEPARATION for other in kept
+            ):
                 kept.append(found)
         return kept
 

@@ -10,7 +10,9 @@ _STEPS = 3
 _MOST_SEEDS = 256
 
 
-def modes(votes: np.ndarray, weights: np.ndarray, bandwidth: float, separation: float, least: float) -> Iterator[np.ndarray]:
+def modes(
+    votes: np.ndarray, weights: np.ndarray, bandwidth: float, separation: float, least: float
+) -> Iterator[np.ndarray]:
     """Yields each vote's weight in every mode that gathers at least `least`, strongest first.
 
     A mode uses up the votes within `separation` of it.

@@ -31,10 +31,14 @@ class Search:
     def __call__(self, depth: np.ndarray, camera: Camera) -> list[Candidate]:
         grid = search_grid(camera)
         outputs = {name: batch[0] for name, batch in self._runner(ranges=grid.ranges(depth)[None]).items()}
-        cells = np.nonzero((outputs["logit"] > _LEAST_LOGIT) & (outputs["surface"] > 0) & (outputs["surface"] < _FARTHEST))
+        cells = np.nonzero(
+            (outputs["logit"] > _LEAST_LOGIT) & (outputs["surface"] > 0) & (outputs["surface"] < _FARTHEST)
+        )
         if not len(cells[0]):
             return []
-        logit, surface, offset, up = (outputs[name][cells].astype(float) for name in ("logit", "surface", "offset", "up"))
+        logit, surface, offset, up = (
+            outputs[name][cells].astype(float) for name in ("logit", "surface", "offset", "up")
+        )
         axes = grid.cell_axes[cells]
         offset[:, 2] += surface
         votes, ups = (axes @ offset[..., None])[..., 0], (axes[..., :2] @ up[..., None])[..., 0]

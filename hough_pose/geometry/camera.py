@@ -43,7 +43,7 @@ class Camera:
             object.__setattr__(self, "distortion_model", "plumb_bob")
         object.__setattr__(self, "distortion", terms)
         # Plain numbers keep float32 arithmetic in float32, and are what ROS messages need.
-        for name, kind in dict(fx=float, fy=float, cx=float, cy=float, width=int, height=int).items():
+        for name, kind in {"fx": float, "fy": float, "cx": float, "cy": float, "width": int, "height": int}.items():
             object.__setattr__(self, name, kind(getattr(self, name)))
         if not all(map(math.isfinite, (self.fx, self.fy, self.cx, self.cy, *terms))) or min(self.fx, self.fy) <= 0:
             raise InputError(f"the calibration needs finite values and positive focal lengths, not {self}")

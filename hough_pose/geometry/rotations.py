@@ -1,10 +1,11 @@
-"""The rotations needed on every frame, without the per-call cost of SciPy's."""
+"""Small rotation helpers. Those used for every crop avoid the per-call cost of SciPy."""
 
 from __future__ import annotations
 
 import math
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 
 def about_axis(axis: int, angle: float) -> np.ndarray:
@@ -28,3 +29,9 @@ def angle_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The geodesic angle, in radians, between rotation matrices (..., 3, 3)."""
     chord = np.sqrt(((first - second) ** 2).sum((-2, -1)) / 8)
     return 2 * np.arcsin(np.minimum(chord, 1))
+
+
+def quaternion(rotation: np.ndarray) -> list[float]:
+    """x, y, z and w, with w not negative, as Python floats: rclpy sends other number types as garbage."""
+    xyzw = Rotation.from_matrix(rotation).as_quat()
+    return [float(part) for part in (-xyzw if xyzw[3] < 0 else xyzw)]

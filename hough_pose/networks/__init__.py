@@ -16,4 +16,7 @@ NETWORKS: dict[str, type[Network]] = {"depth_search": DepthSearch, "depth_refine
 def build_network(name: str, arguments: Mapping[str, Any]) -> Network:
     if name not in NETWORKS:
         raise InputError(f"unknown network '{name}'; there are {', '.join(NETWORKS)}")
-    return NETWORKS[name](**arguments)
+    try:
+        return NETWORKS[name](**arguments)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the {name} network cannot be built with {dict(arguments)}: {error}") from error

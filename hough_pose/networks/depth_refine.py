@@ -35,9 +35,15 @@ class DepthRefine(Network):
         super().__init__()
         stem, fine, medium, coarse = widths
         self.trunk = nn.Sequential(
-            conv_block(8, stem, 2), conv_block(stem, fine, 2), Residual(fine), conv_block(fine, medium, 2), Residual(medium)
+            conv_block(8, stem, 2),
+            conv_block(stem, fine, 2),
+            Residual(fine),
+            conv_block(fine, medium, 2),
+            Residual(medium),
         )
-        self.context = nn.Sequential(conv_block(medium, coarse, 2), Residual(coarse), conv_block(coarse, medium, kernel=1))
+        self.context = nn.Sequential(
+            conv_block(medium, coarse, 2), Residual(coarse), conv_block(coarse, medium, kernel=1)
+        )
         self.patch = conv_block(medium, coarse, padding=0)  # the outer ring is context only
         self.vote = nn.Linear(coarse, 2 + _SECTORS * (1 + _VOTE_SIZE))
         self.summary = nn.Sequential(nn.Linear(coarse + 9, 192), nn.ReLU())
@@ -100,7 +106,10 @@ class DepthRefine(Network):
         # The votes' own scales set the size of the covariance; `spread` adds its shape and correlations.
         spread = spread.unflatten(1, (6, 6))
         factor = spread * self.below_diagonal + spread.clamp(-4, 4).exp() * torch.eye(6, device=spread.device)
-        factor = factor * (mode.log_scales.detach().exp()[:, :, None].expand(-1, 2, 3).flatten(1) * self.units / 2)[..., None]
+        factor = (
+            factor
+            * (mode.log_scales.detach().exp()[:, :, None].expand(-1, 2, 3).flatten(1) * self.units / 2)[..., None]
+        )
         return {
             "logit": verdict[:, 0],
             "rotation": mode.rotation,

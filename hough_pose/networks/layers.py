@@ -24,7 +24,9 @@ class Network(nn.Module):
         return {name: {0: 1} for name in self.example_inputs()}
 
 
-def conv_block(inputs: int, outputs: int, stride: int = 1, kernel: int = 3, padding: int | None = None) -> nn.Sequential:
+def conv_block(
+    inputs: int, outputs: int, stride: int = 1, kernel: int = 3, padding: int | None = None
+) -> nn.Sequential:
     conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2 if padding is None else padding, bias=False)
     return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
@@ -32,7 +34,8 @@ def conv_block(inputs: int, outputs: int, stride: int = 1, kernel: int = 3, padd
 class Residual(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.branch = nn.Sequential(*conv_block(channels, channels), *conv_block(channels, channels)[:2])
+        *layers, _ = (*conv_block(channels, channels), *conv_block(channels, channels))
+        self.branch = nn.Sequential(*layers)  # the last ReLU comes after the sum
         nn.init.constant_(self.branch.get_parameter("4.weight"), 0.2)
 
     def forward(self, features: Tensor) -> Tensor:

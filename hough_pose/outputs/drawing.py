@@ -22,14 +22,15 @@ def shade_depth(depth: np.ndarray, camera: Camera) -> np.ndarray:
     metres = np.nan_to_num(depth.astype(np.float32) * metres_per_unit(depth), posinf=0, neginf=0)
     valid = (metres > 0) & (metres < 20)
     hue = cv2.applyColorMap(cv2.convertScaleAbs(np.sqrt(metres * valid), alpha=110), cv2.COLORMAP_VIRIDIS)[..., ::-1]
-    logarithm = np.log(np.where(valid, metres, 20)) * (camera.fx / 8)
-    across, down = cv2.Sobel(logarithm, -1, 1, 0), cv2.Sobel(logarithm, -1, 0, 1)
-    light = ((1 + 0.3 * across + 0.4 * down) / np.sqrt(1 + across**2 + down**2)).clip(0, 1) * 0.75 + 0.25
+    # Slopes of inverse depth fade with distance as the sensor's noise grows.
+    nearness = valid / metres.clip(0.3) * (camera.fx / 128)
+    across, down = (cv2.Sobel(nearness, -1, *order, ksize=5) for order in ((1, 0), (0, 1)))
+    light = ((0.9 + 0.3 * across + 0.4 * down) / np.sqrt(1 + across**2 + down**2)).clip(0, 1) * 0.75 + 0.25
     return ((hue * np.float32(0.6) + 100) * (light * valid)[..., None]).astype(np.uint8)
 
 
 def _point(pixel: np.ndarray) -> tuple[int, int]:
-    x, y = np.rint(pixel).clip(-2**14, 2**14)
+    x, y = np.rint(pixel).clip(-(2**14), 2**14)
     return int(x), int(y)
 
 
@@ -52,5 +53,7 @@ def annotate(frame: Frame, heads: Sequence[Head]) -> np.ndarray:
                 cv2.circle(image, _point(pixel), int((head.box[3] - head.box[1]) > 80), (255, 230, 0), -1)
         draw_axes(image, frame, head.position, head.rotation)
         label = f"{head.id} {head.score:.2f}".strip()
-        cv2.putText(image, label, _point(head.box[:2] - (0, 8)), cv2.FONT_HERSHEY_SIMPLEX, 0.45, _LABEL_COLOR, 1, cv2.LINE_AA)
+        cv2.putText(
+            image, label, _point(head.box[:2] - (0, 8)), cv2.FONT_HERSHEY_SIMPLEX, 0.45, _LABEL_COLOR, 1, cv2.LINE_AA
+        )
     return image

@@ -82,7 +82,11 @@ class Tracker:
         if found and len(found) == len(known) and self._stamp - self._searched_at < _SEARCH_PERIOD:
             return found
         self._searched_at = self._stamp
-        new = [c for c in estimator.search(frame) if all(math.dist(c.middle, one.middle) > HEAD_SEPARATION for one in found)]
+        new = [
+            c
+            for c in estimator.search(frame)
+            if all(math.dist(c.middle, one.middle) > HEAD_SEPARATION for one in found)
+        ]
         return estimator.select(found + estimator.measure(frame, new))
 
     def _assign(self, sightings: list[tuple[np.ndarray, np.ndarray]]) -> list[_Track]:

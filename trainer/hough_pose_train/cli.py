@@ -7,7 +7,13 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from hough_pose.commands.common import add_estimator_arguments, add_overwrite_argument, estimator_from, positive, run_command
+from hough_pose.commands.common import (
+    add_estimator_arguments,
+    add_overwrite_argument,
+    estimator_from,
+    positive,
+    run_command,
+)
 from hough_pose.outputs.files import new_output
 
 
@@ -50,7 +56,10 @@ def _evaluate(arguments: argparse.Namespace) -> None:
 
     from hough_pose_train.evaluation.report import evaluate
 
-    with TemporaryDirectory() as scratch, new_output(arguments.out or Path(scratch, "report"), arguments.overwrite) as folder:
+    with (
+        TemporaryDirectory() as scratch,
+        new_output(arguments.out or Path(scratch, "report"), arguments.overwrite) as folder,
+    ):
         evaluate(estimator_from(arguments), arguments.data, folder)
 
 
@@ -65,11 +74,13 @@ def _parser() -> argparse.ArgumentParser:
 
     assets = command("assets", _assets, "build the pack of synthetic people")
     assets.add_argument("--ict", type=Path, required=True, help="a checkout of ICT-VGL/ICT-FaceKit")
-    assets.add_argument("--makehuman", type=Path, required=True, help="a checkout of makehumancommunity/makehuman-assets")
+    assets.add_argument(
+        "--makehuman", type=Path, required=True, help="a checkout of makehumancommunity/makehuman-assets"
+    )
     assets.add_argument("--out", type=Path, required=True, help="the .npz file to write")
 
     synthesize = command("synthesize", _synthesize, "render labelled rooms, with a contact sheet")
-    sample = command("sample", _sample, "render a short clip of two people, in Biwi's layout")
+    sample = command("sample", _sample, "render a short clip of two people, with their true poses")
     for rendering in (synthesize, sample):
         rendering.add_argument("--pack", type=Path, required=True, help="the file that `assets` wrote")
         rendering.add_argument("--out", type=Path, required=True, help="the folder to write")
@@ -77,16 +88,22 @@ def _parser() -> argparse.ArgumentParser:
     synthesize.add_argument("--rooms", type=positive(int), default=1000, help="about 1 MB each (default: 1000)")
     synthesize.add_argument("--held-out", action="store_true", help="whole frames of unseen people, for `evaluate`")
     synthesize.add_argument("--mine", metavar="MODEL", help="take the decoys from this model's search mistakes")
-    synthesize.add_argument("--workers", type=positive(int), default=os.cpu_count(), help="processes (default: one a core)")
+    synthesize.add_argument(
+        "--workers", type=positive(int), default=os.cpu_count(), help="processes (default: one a core)"
+    )
 
     train = command("train", _train, "train a model, or resume a run; leaves the model in OUT/model")
     train.add_argument("recipe", help="`depth`, or a YAML file like it")
     train.add_argument("--data", type=Path, required=True, help="output of `synthesize`, or a Biwi root or sequence")
     train.add_argument("--out", type=Path, required=True, help="the run's folder")
     train.add_argument("--minutes", type=positive(float), help="for the whole run, counting what a resumed one has had")
-    train.add_argument("--stage", action="append", default=[], help="train only this stage, for its share of the minutes")
+    train.add_argument(
+        "--stage", action="append", default=[], help="train only this stage, for its share of the minutes"
+    )
     train.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="override a value of the recipe")
-    train.add_argument("--workers", type=int, default=0, help="processes that prepare batches, for a GPU (default: none)")
+    train.add_argument(
+        "--workers", type=int, default=0, help="processes that prepare batches, for a GPU (default: none)"
+    )
 
     export = command("export", _export, "write a model folder from a run's checkpoints, finished or not")
     export.add_argument("run", type=Path)

@@ -42,7 +42,7 @@ def build_pack(ict: Path, makehuman: Path, output: Path, overwrite: bool) -> Non
             if not garment.stem.startswith("shoes"):
                 pack |= {f"{garment.stem}/{key}": value for key, value in read_garment(garment).items()}
         with path.open("wb") as file:
-            np.savez_compressed(file, allow_pickle=False, **pack)
+            np.savez_compressed(file, **pack)  # type: ignore[arg-type]
 
 
 def _y_up(*parts: torch.Tensor) -> np.ndarray:

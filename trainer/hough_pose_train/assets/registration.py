@@ -34,7 +34,9 @@ def surface_samples(faces: np.ndarray, vertex_count: int, divisions: int) -> csr
     steps = [s for s in itertools.product(range(divisions + 1), repeat=3) if sum(s) == divisions]
     weights = np.tile(np.array(steps) / divisions, (len(faces), 1))
     columns = np.repeat(faces, len(steps), 0)
-    return csr_matrix((weights.ravel(), columns.ravel(), np.arange(0, weights.size + 1, 3)), (len(weights), vertex_count))
+    return csr_matrix(
+        (weights.ravel(), columns.ravel(), np.arange(0, weights.size + 1, 3)), (len(weights), vertex_count)
+    )
 
 
 def _with_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:

@@ -11,7 +11,9 @@ from hough_pose_train.data.view import View, unlabelled_heads
 class LabelledSequence:
     def __init__(self, sequence: BiwiSequence) -> None:
         self._sequence = sequence
-        self.overviews = self.close_ups = np.array([number for number in sequence.numbers if sequence.pose_path(number)], int)
+        self.overviews = self.close_ups = np.array(
+            [number for number in sequence.numbers if sequence.pose_path(number)], int
+        )
 
     def __getitem__(self, number: int) -> View:
         heads = unlabelled_heads(1)

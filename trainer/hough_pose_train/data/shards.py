@@ -50,7 +50,9 @@ def write_shard(folder: Path, views: Sequence[View]) -> None:
 
 
 def find_shards(root: Path) -> list[Path]:
-    return sorted(path.parent for path in root.rglob("views.npy") if not path.parent.parent.name.startswith(".partial-"))
+    return sorted(
+        path.parent for path in root.rglob("views.npy") if not path.parent.parent.name.startswith(".partial-")
+    )
 
 
 def is_held_out(shard: Path) -> bool:

@@ -30,11 +30,18 @@ def score_sequence(find_heads: Callable[[Frame], list[Head]], sequence: BiwiSequ
             counts.append(len(heads))
             if heads and np.linalg.norm(heads[0].centre - centre) <= _MISSED_BEYOND:
                 rows.append((heads[0].rotation, pose[0], (centre - heads[0].centre) @ heads[0].rotation * 1000))
-    figures: dict[str, float] = {"frames": len(counts), "frames_with_one_head": counts.count(1), "missed": len(counts) - len(rows)}
+    figures: dict[str, float] = {
+        "frames": len(counts),
+        "frames_with_one_head": counts.count(1),
+        "missed": len(counts) - len(rows),
+    }
     if not rows:
         return figures
     found, true, shifts = map(np.array, zip(*rows, strict=True))
-    errors, offset = _euler_errors(found, true), Rotation.from_matrix(found.transpose(0, 2, 1) @ true).mean().as_matrix()
+    errors, offset = (
+        _euler_errors(found, true),
+        Rotation.from_matrix(found.transpose(0, 2, 1) @ true).mean().as_matrix(),
+    )
     return figures | {
         **dict(zip(("pitch_error_deg", "yaw_error_deg", "roll_error_deg"), errors, strict=True)),
         "mean_angle_error_deg": errors.mean(),

@@ -23,4 +23,6 @@ def noise_figures(frames: Iterable[np.ndarray]) -> dict[str, float]:
             chosen = (high - low < 0.03 * low) & (np.abs(depth / 1000 - distance) < 0.25)
             if chosen.sum() > _LEAST_PIXELS:
                 values.append(float(np.sqrt(np.mean(residual[chosen] ** 2))))
-    return {f"roughness_at_{distance}_m_mm": float(np.median(values)) for distance, values in roughness.items() if values}
+    return {
+        f"roughness_at_{distance}_m_mm": float(np.median(values)) for distance, values in roughness.items() if values
+    }

@@ -31,7 +31,9 @@ def evaluate(estimator: Estimator, roots: Sequence[Path], output: Path) -> None:
         if not root.is_dir():
             raise InputError(f"{root}: no such folder")
     for name, figures in _results(estimator, [root.resolve() for root in roots], output):
-        report[name] = {key: value if isinstance(value, int) else round(float(value), 3) for key, value in figures.items()}
+        report[name] = {
+            key: value if isinstance(value, int) else round(float(value), 3) for key, value in figures.items()
+        }
         print(name, *(f"  {key:<36}{value:>9g}" for key, value in report[name].items()), sep="\n", flush=True)
     if not report:
         known = ", ".join(RECORDINGS)

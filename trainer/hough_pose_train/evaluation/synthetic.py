@@ -58,12 +58,21 @@ def _row(case: Case) -> tuple[float, ...]:
         if head.landmark_confidence is not None:
             masks = label["landmarks_seen"] > 0, label["landmarks_seen"] == 0
             seen, hidden = (head.landmark_confidence[mask].mean() if mask.any() else np.nan for mask in masks)
-    return distance, off_frontal, label["visible"], head is not None, error, mahalanobis, seen, hidden
+    return distance, off_frontal, float(label["visible"]), head is not None, error, mahalanobis, seen, hidden
 
 
 def tabulate(cases: Sequence[Case]) -> np.ndarray:
     """A row for each true head, with NaN for what was not found."""
-    names = ("distance", "off_frontal", "visible", "found", "error", "mahalanobis", "seen_confidence", "hidden_confidence")
+    names = (
+        "distance",
+        "off_frontal",
+        "visible",
+        "found",
+        "error",
+        "mahalanobis",
+        "seen_confidence",
+        "hidden_confidence",
+    )
     return np.array([_row(case) for case in cases if case.label is not None], [(name, float) for name in names])
 
 

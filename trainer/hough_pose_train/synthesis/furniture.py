@@ -32,7 +32,9 @@ def chair(rng: Generator, seat: float = 0.45) -> Mesh:
         *_legs(width - 0.03, seat - padding, 0.2),
     ]
     if rng.random() < 0.3:  # a headrest, which makes an empty chair look taken
-        parts.append(blob((0, top + 0.08, -0.26), rng.uniform((0.09, 0.06, 0.03), (0.16, 0.11, 0.06)), 0.6, 0.7, darkness))
+        parts.append(
+            blob((0, top + 0.08, -0.26), rng.uniform((0.09, 0.06, 0.03), (0.16, 0.11, 0.06)), 0.6, 0.7, darkness)
+        )
     if rng.random() < 0.4:
         parts += [box((x, seat + 0.2, 0), (0.025, 0.015, 0.16), darkness) for x in (-width - 0.03, width + 0.03)]
     return Mesh.joined(parts)
@@ -56,7 +58,11 @@ def bed(rng: Generator, top: float) -> Mesh:
 
 def table(rng: Generator, things: tuple[Maker, ...], against_wall: bool = False) -> Mesh:
     width, height, depth = rng.uniform((0.4, 0.68, 0.28), (1.1, 0.92, 0.45))
-    base = [box((0, height / 2, 0), (width, height / 2, depth - 0.03))] if rng.random() < 0.3 else _legs(width, height, depth)
+    base = (
+        [box((0, height / 2, 0), (width, height / 2, depth - 0.03))]
+        if rng.random() < 0.3
+        else _legs(width, height, depth)
+    )
     parts = [box((0, height, 0), (width, 0.015, depth), _finish(rng) / 2), *base]
     if against_wall:
         parts.append(box((0, 1.2, -depth - 0.02), (width + 0.5, 1.2, 0.02)))
@@ -107,7 +113,9 @@ def floor_lamp(rng: Generator) -> Mesh:
 def vessel(rng: Generator) -> Mesh:
     """Bottles, vases, kettles and pots."""
     heights = np.linspace(0, 1, 11)
-    radii = rng.uniform(0.03, 0.12) * (1 + rng.uniform(0, 0.6) * np.sin(heights * rng.uniform(3, 8) + rng.uniform(-1, 1)))
+    radii = rng.uniform(0.03, 0.12) * (
+        1 + rng.uniform(0, 0.6) * np.sin(heights * rng.uniform(3, 8) + rng.uniform(-1, 1))
+    )
     return lathe(np.r_[heights, 1] * rng.uniform(0.1, 0.42), np.r_[radii, 0], _finish(rng))
 
 
@@ -115,12 +123,14 @@ def ball(rng: Generator) -> Mesh:
     """Balls, globes and balloons of about a head's size."""
     radii = rng.uniform(0.06, 0.16) * np.array([1, rng.choice((1, rng.uniform(0.8, 1.35))), 1])
     lift = rng.choice((0, rng.uniform(0, 0.25)))
-    return Mesh.joined([blob((0, radii[1] + lift, 0), radii), tube([_ORIGIN, (0, lift + 0.01, 0)], rng.uniform(0.002, 0.03))])
+    return Mesh.joined(
+        [blob((0, radii[1] + lift, 0), radii), tube([_ORIGIN, (0, lift + 0.01, 0)], rng.uniform(0.002, 0.03))]
+    )
 
 
 def carton(rng: Generator) -> Mesh:
     radii = np.exp(rng.uniform(np.log(0.025), np.log(0.22), 3))
-    return blob((0, radii[1], 0), radii, *rng.choice((0.05, 0.2, 0.5), 2), _finish(rng))
+    return blob((0, radii[1], 0), radii, rng.choice((0.05, 0.2, 0.5)), rng.choice((0.05, 0.2, 0.5)), _finish(rng))
 
 
 def cushion(rng: Generator) -> Mesh:
@@ -133,7 +143,7 @@ def heap(rng: Generator) -> Mesh:
     parts, height = [], 0.0
     for _ in range(rng.integers(1, 4)):
         radii = rng.uniform(0.04, 0.18, 3)
-        lump = blob(_ORIGIN, radii, *rng.uniform(0.2, 1.3, 2), _finish(rng))
+        lump = blob(_ORIGIN, radii, rng.uniform(0.2, 1.3), rng.uniform(0.2, 1.3), _finish(rng))
         parts.append(lump.moved(turn(*rng.normal(0, (90, 25, 25))), rng.normal((0, height + radii[1], 0), 0.04)))
         height += radii[1] * rng.uniform(0, 1.7)
     return crumpled(rng, Mesh.joined(parts), rng.uniform(0, 0.018), rng.uniform(0.08, 0.25))
@@ -145,7 +155,8 @@ def appliance(rng: Generator) -> Mesh:
     parts = []
     for share in (1, *rng.uniform(0.2, 0.8, rng.integers(1, 6))):
         centre = size * (rng.uniform(-1, 1, 3) * (share < 1) + (0, 1, 0))
-        parts.append(blob(centre, size * share * rng.uniform(0.6, 1.2, 3), *rng.choice((0.1, 0.3, 1), 2), _finish(rng)))
+        radii, (profile, section) = size * share * rng.uniform(0.6, 1.2, 3), rng.choice((0.1, 0.3, 1), 2)
+        parts.append(blob(centre, radii, profile, section, _finish(rng)))
     return Mesh.joined([*parts, tube(rng.normal(size * (0, 1, 0), size * 0.8, (4, 3)), 0.008)])
 
 
@@ -172,7 +183,7 @@ def hanging_cloth(rng: Generator) -> Mesh:
 
 def device_on_stand(rng: Generator) -> Mesh:
     """A camera, a loudspeaker or a robot's sensor head."""
-    top = np.array([0, rng.uniform(0.6, 1.6), 0])
+    top = (0, rng.uniform(0.6, 1.6), 0)
     legs = [tube([(0.3 * np.cos(a), 0, 0.3 * np.sin(a)), top], 0.012) for a in (0, 2.1, 4.2)]
     return Mesh.joined([*legs, pick(rng, (heap, carton)).moved(turn(), top)])
 
@@ -201,7 +212,11 @@ def pick(rng: Generator, makers: tuple[Maker, ...]) -> Mesh:
 
 def small_things(held_out: bool) -> tuple[Maker, ...]:
     """Held-out scenes add kinds of clutter that training never sees."""
-    return (monitor, lamp, vessel, ball, carton, appliance, appliance, heap, heap, plant) + (helmet, helmet, fan) * held_out
+    return (monitor, lamp, vessel, ball, carton, appliance, appliance, heap, heap, plant) + (
+        helmet,
+        helmet,
+        fan,
+    ) * held_out
 
 
 def random_furniture(rng: Generator, held_out: bool) -> Mesh:

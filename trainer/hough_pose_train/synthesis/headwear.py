@@ -90,7 +90,11 @@ def tied_hair(rng: Generator, shape: Shape, darkness: float) -> Mesh:
     if height > 0.6 or rng.random() < 0.5:
         return crumpled(rng, blob(root, rng.uniform(0.025, 0.055, 3), darkness=darkness), 0.003, 0.05)
     fall = np.linspace(0, 1, 8)
-    path = root + np.outer(fall**1.5, (rng.normal(0, 0.03), -rng.uniform(0.1, 0.3), 0)) + np.outer(fall**0.5, (0, 0, -0.05))
+    path = (
+        root
+        + np.outer(fall**1.5, (rng.normal(0, 0.03), -rng.uniform(0.1, 0.3), 0))
+        + np.outer(fall**0.5, (0, 0, -0.05))
+    )
     return tube(path + (0, 0, 0.02), rng.uniform(0.015, 0.035) * np.sin(0.6 + 2.4 * fall), darkness)
 
 
@@ -99,7 +103,9 @@ def peak(rng: Generator, shape: Shape, darkness: float) -> Mesh:
     across = np.linspace(-1.3, 1.3, 13)
     band = np.stack([1.08 * np.sin(across), rng.uniform(0.25, 0.45) - 0.12 * across**2, np.cos(across)], 1)
     rim = band + np.outer(np.cos(across * 1.15) ** 0.5, (0, rng.uniform(-0.25, 0.15), rng.uniform(0.6, 0.95)))
-    return askew(rng, shape, sheet(_on_skull(shape, np.stack([band, rim]) @ turn(180 * (rng.random() < 0.15))), darkness))
+    return askew(
+        rng, shape, sheet(_on_skull(shape, np.stack([band, rim]) @ turn(180 * (rng.random() < 0.15))), darkness)
+    )
 
 
 def brimmed_hat(rng: Generator, shape: Shape, darkness: float) -> Mesh:
@@ -113,7 +119,11 @@ def brimmed_hat(rng: Generator, shape: Shape, darkness: float) -> Mesh:
 def glasses(rng: Generator, shape: Shape) -> Mesh:
     angle = np.linspace(0, 2 * np.pi, 17)
     outline = np.stack([np.cos(angle), np.sin(angle), 0 * angle], 1)
-    outline = np.sign(outline) * np.abs(outline) ** rng.uniform(0.5, 1) * (rng.uniform(0.023, 0.03), rng.uniform(0.014, 0.024), 0)
+    outline = (
+        np.sign(outline)
+        * np.abs(outline) ** rng.uniform(0.5, 1)
+        * (rng.uniform(0.023, 0.03), rng.uniform(0.014, 0.024), 0)
+    )
     wire, darkness, shaded = rng.uniform(0.001, 0.003), rng.uniform(0, 0.9), rng.random() < 0.3
     parts, hinges = [], []
     for pupil, side in zip(shape.landmarks[68:], (-1, 1), strict=True):
@@ -136,7 +146,9 @@ def mask(rng: Generator, shape: Shape) -> Mesh:
     midline = np.array([marks[28], nose, bulge, chin, chin + (0, -0.015, -0.03)]) + (0, 0, 0.005)
     across = np.linspace(-1, 1, 13)[:, None]
     sides = np.where(across < 0, marks[[1, 2, 3, 4, 5], None], marks[[15, 14, 13, 12, 11], None])
-    reach = np.abs(across) ** np.array([1, 1.5, 1]) * (1.06, 1, 0) + np.abs(across) ** np.reshape([2.2, 1.9, 2.2, 2.4, 2], (5, 1, 1)) * (0, 0, 0.85)
+    reach = np.abs(across) ** np.array([1, 1.5, 1]) * (1.06, 1, 0) + np.abs(across) ** np.reshape(
+        [2.2, 1.9, 2.2, 2.4, 2], (5, 1, 1)
+    ) * (0, 0, 0.85)
     return crumpled(rng, sheet(midline[:, None] + (sides - midline[:, None]) * reach), 0.001, 0.04)
 
 

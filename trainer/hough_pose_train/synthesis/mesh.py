@@ -128,4 +128,6 @@ def tube(path: ArrayLike, radius: ArrayLike, darkness: float = 0.0) -> Mesh:
 
 
 def crumpled(rng: Generator, mesh: Mesh, amplitude: float, wavelength: ArrayLike) -> Mesh:
-    return Mesh(mesh.vertices + ripples(rng, mesh.vertices, wavelength) * np.float32(amplitude), mesh.faces, mesh.darkness)
+    return Mesh(
+        mesh.vertices + ripples(rng, mesh.vertices, wavelength) * np.float32(amplitude), mesh.faces, mesh.darkness
+    )

@@ -48,7 +48,11 @@ class Pack:
 
     def _read(self, arrays: dict[str, np.ndarray]) -> None:
         self.faces, self.reference = arrays["faces"], arrays["reference"]
-        self.mean_body, self.body_modes, self.body_codes = arrays["mean_body"], arrays["body_modes"], arrays["body_codes"]
+        self.mean_body, self.body_modes, self.body_codes = (
+            arrays["mean_body"],
+            arrays["body_modes"],
+            arrays["body_codes"],
+        )
         self.years, self.femininity = arrays["years"], arrays["femininity"]
         self.head_vertices, self.sliders = arrays["head_vertices"], arrays["sliders"]
         self.ict_share, self.ict_mean, self.ict_modes = arrays["ict_share"], arrays["ict_mean"], arrays["ict_modes"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,10 +39,12 @@ class Person:
         return Person(head, body, rotation @ self.rotation, sellion, landmarks, hips)
 
 
-def random_person(rng: Generator, pack: Pack, posture: Posture, held_out: bool = False) -> Person:
+def random_person(
+    rng: Generator, pack: Pack, posture: Posture, held_out: bool = False, look: np.ndarray | None = None
+) -> Person:
     """Faces z with the hips at the origin. A held-out person has a body and hair that training never sees."""
     shape = random_shape(rng, pack, held_out)
-    skeleton = random_pose(rng, pack, shape, posture)
+    skeleton = random_pose(rng, pack, shape, posture, look)
     clothes, shown = _clothes(rng, pack, shape, skeleton)
     skin = skeleton.skin(shape.points[: pack.vertex_count], pack.bone_weights)
     head_parts = [_selection(Mesh.of(skin, pack.faces), pack.is_head_face)]
@@ -52,7 +55,9 @@ def random_person(rng: Generator, pack: Pack, posture: Posture, held_out: bool =
         mesh, chin = Mesh.joined(worn), shape.landmarks[8, 1]
         # What hangs below the chin rests on the shoulders, and does not swing with the head.
         hanging = smoothstep((chin + 0.02 - mesh.vertices[:, 1:2]) / 0.1)
-        posed = (1 - hanging) * skeleton.carry("head", mesh.vertices) + hanging * skeleton.carry("spine01", mesh.vertices)
+        posed = (1 - hanging) * skeleton.carry("head", mesh.vertices) + hanging * skeleton.carry(
+            "spine01", mesh.vertices
+        )
         above = mesh.vertices[mesh.faces[:, 0], 1] > chin
         mesh = replace(mesh, vertices=posed.astype(np.float32))
         head_parts.append(_selection(mesh, above))
@@ -78,7 +83,9 @@ def _selection(mesh: Mesh, chosen: np.ndarray) -> Mesh:
 
 def _clothes(rng: Generator, pack: Pack, shape: Shape, skeleton: Skeleton) -> tuple[Mesh, np.ndarray]:
     """The posed garment, and which of the body's faces it leaves bare."""
-    garment = pack.garments[rng.choice([n for n in pack.garments if "suit" in n and (shape.feminine or n.startswith("male"))])]
+    garment = pack.garments[
+        rng.choice([n for n in pack.garments if "suit" in n and (shape.feminine or n.startswith("male"))])
+    ]
     vertices = garment.fitted(shape.points)
     if rng.random() < 0.4:  # a jumper or a coat stands off from the bones
         vertices += unit(vertices - garment.bone_weights @ skeleton.rest) * (rng.uniform(0, 0.035, 3) * (1, 0.6, 1))
@@ -101,7 +108,7 @@ def _hair(rng: Generator, pack: Pack, shape: Shape, held_out: bool) -> list[Mesh
     def short(hat: bool = False) -> Mesh:
         return headwear.scalp(rng, pack, shape, cloth if hat else darkness, hat)
 
-    styles = (
+    styles: tuple[tuple[float, Callable[[], list[Mesh]]], ...] = (
         (0.27, lambda: [styled(rng.choice(_TRAINING_HAIR))]),
         (0.27, lambda: [short()]),
         (0.14, lambda: [short(), headwear.drape(rng, shape, darkness)]),
@@ -136,7 +143,9 @@ def _carried(rng: Generator, shape: Shape, skeleton: Skeleton) -> list[Mesh]:
     on_chest = [headwear.collar(rng, shape)] if rng.random() < 0.22 else []
     if rng.random() < 0.07:
         behind = skeleton.rest[skeleton.bones["spine01"]] + (0, -0.05, -0.13)
-        on_chest.append(crumpled(rng, blob(behind, rng.uniform((0.12, 0.17, 0.07), (0.17, 0.27, 0.12)), 0.6, 0.6), 0.006, 0.15))
+        on_chest.append(
+            crumpled(rng, blob(behind, rng.uniform((0.12, 0.17, 0.07), (0.17, 0.27, 0.12)), 0.6, 0.6), 0.006, 0.15)
+        )
     parts = [Mesh.of(skeleton.carry("spine01", mesh.vertices), mesh.faces) for mesh in on_chest]
     for side in "LR":
         if rng.random() < 0.2:

@@ -17,7 +17,12 @@ _NEAR = 0.02
 
 @numba.njit(cache=True, fastmath=True, error_model="numpy")
 def _draw(
-    vertices: np.ndarray, faces: np.ndarray, darkness: np.ndarray, matrix: np.ndarray, nearness: np.ndarray, dark: np.ndarray
+    vertices: np.ndarray,
+    faces: np.ndarray,
+    darkness: np.ndarray,
+    matrix: np.ndarray,
+    nearness: np.ndarray,
+    dark: np.ndarray,
 ) -> None:
     """Edge tests are homogeneous, so triangles that pass behind the camera need no clipping."""
     height, width = nearness.shape

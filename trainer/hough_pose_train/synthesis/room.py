@@ -75,7 +75,9 @@ def _person_with_props(rng: Generator, pack: Pack, held_out: bool) -> tuple[Pers
         person = person.moved(turn(), (0, 0.54, -0.1))
         props = [furniture.chair(rng) if rng.random() < 0.75 else furniture.sofa(rng)]
     if rng.random() < (0.6 if posture == "seated" else 0.15):
-        props.append(furniture.table(rng, furniture.small_things(held_out)).moved(turn(), (rng.normal(0, 0.2), 0, 0.75)))
+        props.append(
+            furniture.table(rng, furniture.small_things(held_out)).moved(turn(), (rng.normal(0, 0.2), 0, 0.75))
+        )
         for x in rng.normal(0, 0.4, rng.integers(0, 4)):
             props.append(furniture.monitor(rng).moved(turn(rng.normal(180, 25)), (x, 0.75, rng.uniform(0.5, 0.9))))
     return person, props

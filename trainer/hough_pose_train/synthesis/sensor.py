@@ -31,7 +31,9 @@ def random_sensor(rng: Generator, kind: str) -> Sensor:
     if kind == "structured_light":
         return Sensor(kind, rng.uniform(525, 600), 0.075, rng.uniform(0.035, 0.1), rng.uniform(3, 6))
     if kind == "active_stereo":
-        focal, baseline = rng.choice([(425, 0.05), (640, 0.05), (425, 0.095), (640, 0.095), (900, 0.055), (800, 0.075)]).tolist()
+        focal, baseline = rng.choice(
+            [(425, 0.05), (640, 0.05), (425, 0.095), (640, 0.095), (900, 0.055), (800, 0.075)]
+        ).tolist()
         return Sensor(kind, focal * rng.uniform(0.9, 1.05), baseline, rng.uniform(0.04, 0.12), rng.uniform(5, 12))
     return Sensor(kind, rng.uniform(250, 520), 0, rng.uniform(0.0005, 0.002), 1)
 
@@ -116,10 +118,12 @@ def _triangulate(
 
     # Block matching widens near things, rounds off detail, and fails in patches along edges.
     side = 1 + int(rng.uniform(0, 0.9) * window + rng.random())
-    nearest = cv2.dilate(nearness, np.ones((side | 1, side | 1), np.uint8))
+    kernel = np.ones((side | 1, side | 1), np.uint8)
+    nearest = cv2.dilate(nearness, kernel)
     widened = (nearest - nearness) * gain > 1.5
     nearness = np.where(widened, nearest, nearness)
-    valid |= widened & (rng.random() < 0.7)
+    if rng.random() < 0.7:
+        valid |= widened & (cv2.dilate((valid & ~widened).view(np.uint8), kernel) > 0)
     steps = cv2.morphologyEx(nearness, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) * gain > 1.5 / min(scale, 1)
     near_edge = cv2.blur(steps.astype(np.float32), (int(2 * window) | 1,) * 2)
     valid &= _field(rng, shape, window * 3) + near_edge * rng.uniform(0, 6) < rng.uniform(2.8, 4.5)

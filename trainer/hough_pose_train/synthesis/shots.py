@@ -59,7 +59,9 @@ class Shot:
         camera = Camera(focal, focal, half + rng.random() - 0.5, half + rng.random() - 0.5, 2 * half + 1, 2 * half + 1)
         return replace(aimed.capture(rng, camera), focus=Candidate(aimed.in_camera(point), up @ aimed.axes))
 
-    def _label(self, person: Person, camera: Camera, nearness: np.ndarray, depth: np.ndarray) -> tuple[np.ndarray, ...] | None:
+    def _label(
+        self, person: Person, camera: Camera, nearness: np.ndarray, depth: np.ndarray
+    ) -> tuple[np.ndarray, ...] | None:
         middle = self.in_camera(person.middle)
         towards_axis = middle * (1 - np.array([1, 1, 0]) * 0.14 / max(np.hypot(*middle[:2]), 0.14))
         if middle[2] < 0.15 or not camera.contains(camera.project(towards_axis)):
@@ -80,12 +82,20 @@ class Shot:
         landmarks = self.in_camera(person.landmarks)
         slack = 0.008 + middle[2] / camera.fx
         shares = is_seen(surface, slack + 0.03).mean(1)
-        return self.axes.T @ person.rotation, self.in_camera(person.sellion), landmarks, is_seen(landmarks, slack)[0], *shares
+        return (
+            self.axes.T @ person.rotation,
+            self.in_camera(person.sellion),
+            landmarks,
+            is_seen(landmarks, slack)[0],
+            *shares,
+        )
 
 
 def random_distance(rng: Generator) -> float:
     """Conversation distance is the most common, and the far end is not left short."""
-    return float(rng.choice([rng.uniform(0.65, 1.3), NEAREST * (FARTHEST / NEAREST) ** rng.random(), rng.uniform(1.3, FARTHEST)]))
+    return float(
+        rng.choice([rng.uniform(0.65, 1.3), NEAREST * (FARTHEST / NEAREST) ** rng.random(), rng.uniform(1.3, FARTHEST)])
+    )
 
 
 def random_shot(

@@ -71,13 +71,15 @@ def _axes(along: np.ndarray, normal: np.ndarray) -> np.ndarray:
     return np.column_stack([unit(along), normal, np.cross(unit(along), normal)])
 
 
-def random_pose(rng: Generator, pack: Pack, shape: Shape, posture: Posture) -> Skeleton:
+def random_pose(rng: Generator, pack: Pack, shape: Shape, posture: Posture, look: np.ndarray | None = None) -> Skeleton:
+    """`look` sets the yaw, pitch and roll of the head on the shoulders, in degrees."""
     skeleton = Skeleton(pack, shape)
     lying = posture == "lying"
     lean = rng.normal(0, 4) if lying else rng.uniform(15, 55) if rng.random() < 0.18 else rng.normal(3, 9)
     spine = dict.fromkeys(("spine04", "spine03", "spine02", "spine01"), 0.25)
     skeleton.bend(spine, turn(rng.normal(0, 12), lean, rng.normal(0, 7)))
-    yaw, pitch, roll = np.clip(rng.normal(0, (32, 19, 12)), (-80, -55, -42), (80, 55, 42))
+    drawn = np.clip(rng.normal(0, (32, 19, 12)), (-80, -55, -42), (80, 55, 42))
+    yaw, pitch, roll = drawn if look is None else look
     skeleton.bend({"neck02": 0.25, "neck03": 0.25, "head": 0.5}, turn(yaw, pitch - lean / 2, roll))
     skeleton.local[pack.bones["neck01"]] = turn(0, rng.normal(3, 8), rng.normal(0, 3))
     stride = rng.normal(0, 14) * (posture == "standing")

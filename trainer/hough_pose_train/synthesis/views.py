@@ -20,7 +20,16 @@ _TILE = Camera(300, 300, 95.5, 95.5, 192, 192)
 _CLOSE_UPS_PER_PERSON, _TILES_PER_ROOM, _DECOYS_PER_TILE = 3, 5, 3
 _LEAST_VISIBLE = 0.25
 _DECOY_CLEARANCE = 0.13
-_WIDE_LENS = (5.2, 3.4, 5e-5, -4e-5, 0.17, 5.53, 5.1, 0.92)  # strong barrel distortion, as on wide time-of-flight cameras
+_WIDE_LENS = (
+    5.2,
+    3.4,
+    5e-5,
+    -4e-5,
+    0.17,
+    5.53,
+    5.1,
+    0.92,
+)  # strong barrel distortion, as on wide time-of-flight cameras
 
 
 def _any_sensor(rng: Generator) -> Sensor:
@@ -69,12 +78,12 @@ def training_views(rng: Generator, room: Room, miner: Estimator | None) -> Itera
         else:
             decoys = [] if at_person else [(target + rng.normal(0, 0.03, 3), rng.normal((0, 0.6, 0), 0.5))]
         for point, up in [decoy for decoy in decoys if _is_clear_of_heads(stage, decoy[0])][:_DECOYS_PER_TILE]:
-            if NEAREST * 0.7 < np.linalg.norm(point - shot.eye):
+            if np.linalg.norm(point - shot.eye) > NEAREST * 0.7:
                 yield shot.close_up(rng, point, up)
 
 
 def _suspects(rng: Generator, miner: Estimator, view: View) -> list[Candidate]:
-    """What a model takes for heads, the most convincing first: where its search put them, or where it then moved them."""
+    """What a model takes for heads, the most convincing first, as its search or its refinement placed them."""
     frame = Frame(view.depth, view.camera)
     candidates = miner.search(frame)
     pairs = sorted(zip(candidates, miner.measure(frame, candidates), strict=True), key=lambda pair: -pair[1].logit)

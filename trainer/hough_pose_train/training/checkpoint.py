@@ -29,5 +29,7 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
     except (RuntimeError, EOFError, pickle.UnpicklingError) as error:
         raise InputError(f"{path}: the checkpoint is damaged: {error}") from error
     if state.get("format_version") != FORMAT_VERSION:
-        raise InputError(f"{path}: checkpoint format {state.get('format_version')} is not the {FORMAT_VERSION} read here")
+        raise InputError(
+            f"{path}: checkpoint format {state.get('format_version')} is not the {FORMAT_VERSION} read here"
+        )
     return state

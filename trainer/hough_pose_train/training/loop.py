@@ -50,9 +50,7 @@ def _has_fast_bfloat16(device: torch.device) -> bool:
     return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
 
 
-def train_stage(
-    recipe: Recipe, name: str, data: Dataset, run: Path, device: torch.device, workers: int
-) -> None:
+def train_stage(recipe: Recipe, name: str, data: Dataset, run: Path, device: torch.device, workers: int) -> None:
     """Trains until the stage's share of the minutes is spent, counting what its checkpoint already had."""
     stage, path = recipe.stages[name], checkpoint_path(run, name)
     torch.manual_seed(recipe.seed)
@@ -77,7 +75,13 @@ def train_stage(
     history.append({"data": data.summary, "examples": 0})
     totals: Counter[str] = Counter()
     began, saved_at, saved_step = time.monotonic() - seconds, seconds, step
-    with tqdm(desc=name, total=budget, initial=min(seconds, budget), mininterval=5, bar_format="{l_bar}{bar}| {remaining} left{postfix}") as bar:
+    with tqdm(
+        desc=name,
+        total=budget,
+        initial=min(seconds, budget),
+        mininterval=5,
+        bar_format="{l_bar}{bar}| {remaining} left{postfix}",
+    ) as bar:
         while seconds < budget:
             batch = {key: value.to(device) for key, value in next(batches).items()}
             with torch.autocast(device.type, torch.bfloat16, _has_fast_bfloat16(device)):
@@ -87,7 +91,9 @@ def train_stage(
             torch.stack(list(losses.values())).sum().backward()
             step += 1
             if torch.nn.utils.clip_grad_norm_(network.parameters(), 5).isfinite():
-                optimizer.step(stage.learning_rate * min(step / _WARM_UP_STEPS, 1, (1 - seconds / budget) / _DECAY_SHARE))
+                optimizer.step(
+                    stage.learning_rate * min(step / _WARM_UP_STEPS, 1, (1 - seconds / budget) / _DECAY_SHARE)
+                )
             if step % _AVERAGE_EVERY == 1:
                 if step * (1 - _AVERAGE_DECAY) < 4 * _AVERAGE_EVERY:
                     average.n_averaged.zero_()  # early weights are far worse than the newest
@@ -100,7 +106,11 @@ def train_stage(
             if seconds - saved_at > _CHECKPOINT_SECONDS or seconds >= budget:
                 means = {key: round(total / (step - saved_step), 4) for key, total in totals.items()}
                 bar.set_postfix(means)
-                states = {"network": network.state_dict(), "average": average.state_dict(), "optimizer": optimizer.state_dict()}
+                states = {
+                    "network": network.state_dict(),
+                    "average": average.state_dict(),
+                    "optimizer": optimizer.state_dict(),
+                }
                 about = {"modality": recipe.modality, "stage": asdict(stage), "seed": recipe.seed, "history": history}
                 save_checkpoint(path, {**states, **about, "step": step, "seconds": seconds})
                 with (run / f"{name}-losses.jsonl").open("a") as log:

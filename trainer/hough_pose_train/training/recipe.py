@@ -44,10 +44,16 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
         raise InputError(f"'{name}' is neither a recipe file nor one of: {', '.join(sorted(built_in))}")
     try:
         written = OmegaConf.create(yaml.safe_load(path.read_bytes()))
-        recipe = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(Recipe), written, OmegaConf.from_dotlist(list(overrides))))
+        recipe = OmegaConf.to_object(
+            OmegaConf.merge(OmegaConf.structured(Recipe), written, OmegaConf.from_dotlist(list(overrides)))
+        )
     except (OmegaConfBaseException, yaml.YAMLError, TypeError) as error:
         raise InputError(f"recipe {path}: {error}") from error
     assert isinstance(recipe, Recipe)
-    if not recipe.minutes > 0:
-        raise InputError(f"recipe {path}: minutes must be positive, not {recipe.minutes}")
+    amounts = {"minutes": recipe.minutes}
+    for stage, values in recipe.stages.items():
+        amounts |= {f"stages.{stage}.{key}": getattr(values, key) for key in ("share", "batch_size", "learning_rate")}
+    for key, value in amounts.items():
+        if not value > 0:
+            raise InputError(f"recipe {path}: {key} must be more than 0, not {value}")
     return recipe

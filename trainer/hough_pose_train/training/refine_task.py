@@ -44,7 +44,11 @@ class RefineTask:
         shape = (head["landmarks"] - head["position"]) @ rotation
         if rng.random() < 0.5:
             crop = replace(crop, axes=crop.axes * (-1, 1, 1))
-            rotation, shape, seen = rotation * _MIRROR_FACE, shape[MIRRORED_LANDMARKS] * _MIRROR_FACE, seen[MIRRORED_LANDMARKS]
+            rotation, shape, seen = (
+                rotation * _MIRROR_FACE,
+                shape[MIRRORED_LANDMARKS] * _MIRROR_FACE,
+                seen[MIRRORED_LANDMARKS],
+            )
         depth = crop.sample(view.depth, view.camera)
         degrade(rng, depth, crop.distance)
         return {
@@ -58,7 +62,9 @@ class RefineTask:
 
     def losses(self, outputs: dict[str, Tensor], batch: dict[str, Tensor]) -> dict[str, Tensor]:
         is_head, has_shape = (batch[name][..., 0].isfinite().float() for name in ("true_position", "true_shape"))
-        rotation, position, shape, seen = (batch[k].nan_to_num() for k in ("true_rotation", "true_position", "true_shape", "seen"))
+        rotation, position, shape, seen = (
+            batch[k].nan_to_num() for k in ("true_rotation", "true_position", "true_shape", "seen")
+        )
 
         sectors = (rotation[..., 0] @ rotation.new_tensor(SECTOR_DIRECTIONS).T * _SECTOR_SHARPNESS).softmax(1)
         vote_errors = torch.stack(
@@ -80,10 +86,15 @@ class RefineTask:
         landmark_errors = length(landmarks - shape @ rotation.mT)
         shape_errors = torch.where(chord[:, None] < _ABOUT_RIGHT, landmark_errors, length(outputs["shape"] - shape))
         is_right = landmark_errors < _LANDMARK_TOLERANCE
-        confidence = functional.binary_cross_entropy_with_logits(outputs["landmark_logits"], seen * is_right, reduction="none")
+        confidence = functional.binary_cross_entropy_with_logits(
+            outputs["landmark_logits"], seen * is_right, reduction="none"
+        )
         return {
             "presence": functional.binary_cross_entropy_with_logits(outputs["logit"], is_head) * 2,
-            "sector": weighted_mean(functional.cross_entropy(outputs["sector_logits"], sectors, reduction="none"), is_head) * 0.5,
+            "sector": weighted_mean(
+                functional.cross_entropy(outputs["sector_logits"], sectors, reduction="none"), is_head
+            )
+            * 0.5,
             "votes": weighted_mean(vote_loss, is_head),
             "rotation": weighted_mean((chord + 0.01).sqrt(), is_head) * 2,
             "position": weighted_mean((length(position_error / POSITION_UNIT) + 0.01).sqrt(), is_head) * 0.7,

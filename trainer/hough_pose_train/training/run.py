@@ -12,6 +12,7 @@ import torch
 
 from hough_pose.backends.torch_runner import torch_device
 from hough_pose.errors import InputError
+from hough_pose.model import MANIFEST
 from hough_pose_train.data.dataset import Dataset
 from hough_pose_train.export.folder import export_model
 from hough_pose_train.training.checkpoint import checkpoint_path
@@ -25,9 +26,13 @@ def train(recipe: Recipe, data: Path, run: Path, stages: Sequence[str], workers:
     """Trains the named stages, or all. The model is exported once every stage has a checkpoint."""
     if unknown := set(stages) - set(recipe.stages):
         raise InputError(f"the recipe has no stage {', '.join(unknown)}; it has {', '.join(recipe.stages)}")
-    if (run / "model").exists() and not any(checkpoint_path(run, name).exists() for name in recipe.stages):
-        raise InputError(f"{run / 'model'} did not come from a run in this folder, and would be replaced; choose another --out")
-    device = torch_device(("cuda" if torch.cuda.is_available() else "cpu") if recipe.device == "auto" else recipe.device)
+    if (run / "model" / MANIFEST).exists() and not any(checkpoint_path(run, name).exists() for name in recipe.stages):
+        raise InputError(
+            f"{run / 'model'} did not come from a run in this folder, and would be replaced; choose another --out"
+        )
+    device = torch_device(
+        ("cuda" if torch.cuda.is_available() else "cpu") if recipe.device == "auto" else recipe.device
+    )
     dataset = Dataset(data)
     _reuse_freed_memory()
     cv2.setNumThreads(1)

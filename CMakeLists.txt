@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.16)
+project(hough_pose_ros)
+
+option(MESSAGES_ONLY "Install only the messages, for a checkout that runs in place" OFF)
+
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(std_msgs REQUIRED)
+
+rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/Head.msg
+  msg/HeadArray.msg
+  msg/Landmarks.msg
+  msg/LandmarksArray.msg
+  DEPENDENCIES geometry_msgs std_msgs
+)
+
+if(NOT MESSAGES_ONLY)
+  # rosidl has claimed the Python package of this name, with its __init__.py, so our modules go in beside its own.
+  file(GLOB node_files CONFIGURE_DEPENDS hough_pose_ros/*.py hough_pose_ros/*.xml)
+  list(FILTER node_files EXCLUDE REGEX "__init__\\.py$")
+  install(FILES ${node_files} DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME})
+  install(DIRECTORY hough_pose DESTINATION ${PYTHON_INSTALL_DIR} PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE)
+  install(PROGRAMS scripts/hough-pose DESTINATION bin)
+endif()
+
+install(PROGRAMS scripts/head_pose DESTINATION lib/${PROJECT_NAME})
+install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
+install(FILES LICENSE NOTICE DESTINATION share/${PROJECT_NAME})
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

@@ -1,0 +1,33 @@
+"""Convert a Biwi sequence or depth images to a rosbag2 that the node hears."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from hough_pose.commands.common import add_input_arguments
+from hough_pose.errors import InputError
+from hough_pose.outputs.files import new_output
+from hough_pose.sources.recording import open_recordings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    output = parser.add_mutually_exclusive_group(required=True)
+    output.add_argument("folder", type=Path, nargs="?", help="the bag to make, which must not exist")
+    output.add_argument("-o", "--output", type=Path, help="the same, by name")
+    parser.add_argument("--storage", choices=("mcap", "sqlite3"), default="mcap", help="(default: mcap)")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from hough_pose.outputs.bag import write_bag  # other commands need not wait for rosbags to load
+
+    output = arguments.folder or arguments.output
+    if output.exists():
+        raise InputError(f"{output} already exists; choose another name")
+    recordings = open_recordings(arguments.input, arguments.camera, arguments.topic, whole=True)
+    if len(recordings) > 1:
+        raise InputError(f"{arguments.input} holds {len(recordings)} sequences; a bag takes one, so name its folder")
+    with new_output(output) as draft:
+        count = write_bag(recordings[0].records, draft, arguments.storage)
+    print(f"{count} frames in {output}")

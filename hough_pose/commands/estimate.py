@@ -1,0 +1,66 @@
+"""Find the heads in a Biwi folder, depth images or a bag."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from hough_pose.commands.common import (
+    add_estimator_arguments,
+    add_input_arguments,
+    add_overwrite_argument,
+    estimator_from,
+)
+from hough_pose.errors import InputError
+from hough_pose.outputs.files import new_output
+from hough_pose.outputs.tables import Csv, JsonLines
+from hough_pose.outputs.video import CODECS, Video
+from hough_pose.sources.recording import open_recordings
+from hough_pose.tracking.tracker import Tracker
+
+_TABLES: dict[str, type[JsonLines | Csv]] = {".jsonl": JsonLines, ".csv": Csv}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    parser.add_argument(
+        "-o", "--output", type=Path, action="append", default=[],
+        help="a .jsonl, .csv, .mp4 or .avi file; may be repeated (default: JSON lines on standard output)",
+    )  # fmt: skip
+    parser.add_argument(
+        "--track", action=argparse.BooleanOptionalAction,
+        help="follow heads and give them ids (default: for Biwi sequences and bags, but not for loose images)",
+    )  # fmt: skip
+    add_estimator_arguments(parser)
+    add_overwrite_argument(parser)
+
+
+def _open_writer(stack: ExitStack, path: Path, overwrite: bool) -> JsonLines | Csv | Video:
+    suffix = path.suffix.lower()
+    if suffix not in (*_TABLES, *CODECS):
+        raise InputError(f"{path}: an output's name must end in one of {', '.join([*_TABLES, *CODECS])}")
+    draft = stack.enter_context(new_output(path, overwrite))
+    if suffix in CODECS:
+        return stack.enter_context(closing(Video(draft)))
+    return _TABLES[suffix](stack.enter_context(draft.open("w", encoding="utf-8", newline="")))
+
+
+def run(arguments: argparse.Namespace) -> None:
+    recordings = open_recordings(arguments.input, arguments.camera, arguments.topic)
+    tracker = Tracker(estimator_from(arguments))
+    frame_count = head_count = 0
+    with ExitStack() as stack:
+        writers = [_open_writer(stack, path, arguments.overwrite) for path in arguments.output] or [
+            JsonLines(sys.stdout)
+        ]
+        for recording in recordings:
+            tracker.reset()
+            is_tracked = recording.is_sequence if arguments.track is None else arguments.track
+            for record in recording.records:
+                heads = tracker.update(record.frame) if is_tracked else tracker.estimator.estimate(record.frame)
+                frame_count, head_count = frame_count + 1, head_count + len(heads)
+                for writer in writers:
+                    writer.write(record, heads)
+    print(f"{head_count} heads in {frame_count} frames", file=sys.stderr)

@@ -1,0 +1,5 @@
+import sys
+
+from hough_pose_ros.cli import main
+
+sys.exit(main())

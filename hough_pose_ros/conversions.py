@@ -1,0 +1,75 @@
+"""Heads as ROS messages. Values pass through `tolist`, since rclpy sends NumPy's float32 as garbage."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Sequence
+
+import numpy as np
+from geometry_msgs.msg import Point, Pose, PoseWithCovariance, Quaternion, Transform, TransformStamped, Vector3
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
+
+from hough_pose import Head
+from hough_pose.geometry.rotations import quaternion
+from hough_pose_ros import msg
+
+_GAZE_IN_FACE = Transform(rotation=Quaternion(x=-0.5, y=0.5, z=-0.5, w=0.5))
+
+
+def to_points(positions: np.ndarray) -> list[Point]:
+    return [Point(x=x, y=y, z=z) for x, y, z in positions.reshape(-1, 3).tolist()]
+
+
+def to_pose(head: Head) -> Pose:
+    x, y, z, w = quaternion(head.rotation)
+    return Pose(position=to_points(head.position)[0], orientation=Quaternion(x=x, y=y, z=z, w=w))
+
+
+def to_heads(header: Header, heads: Sequence[Head]) -> msg.HeadArray:
+    return msg.HeadArray(header=header, heads=[_to_head(head) for head in heads])
+
+
+def _to_head(head: Head) -> msg.Head:
+    covariance = np.zeros(36) if head.covariance is None else head.covariance.ravel()
+    return msg.Head(
+        id=head.id,
+        score=head.score,
+        pose=PoseWithCovariance(pose=to_pose(head), covariance=covariance),
+        centre=to_points(head.centre)[0],
+        box=head.box,
+        face_visible=head.face_visible,
+    )
+
+
+def to_landmarks(header: Header, heads: Sequence[Head]) -> msg.LandmarksArray:
+    return msg.LandmarksArray(header=header, heads=[_to_landmarks(head) for head in heads])
+
+
+def _to_landmarks(head: Head) -> msg.Landmarks:
+    if head.landmarks is None or head.pixels is None or head.landmark_confidence is None:
+        return msg.Landmarks(id=head.id)
+    x, y, confidence = (array("f", values.tolist()) for values in (*head.pixels.T, head.landmark_confidence))
+    return msg.Landmarks(id=head.id, points=to_points(head.landmarks), pixel_x=x, pixel_y=y, confidence=confidence)
+
+
+def to_transforms(header: Header, heads: Sequence[Head]) -> TFMessage:
+    transforms = []
+    for head in heads:
+        x, y, z = head.position.tolist()
+        face, in_camera = (
+            f"face_{head.id}",
+            Transform(translation=Vector3(x=x, y=y, z=z), rotation=to_pose(head).orientation),
+        )
+        in_face = Header(stamp=header.stamp, frame_id=face)
+        transforms.append(TransformStamped(header=header, child_frame_id=face, transform=in_camera))
+        transforms.append(TransformStamped(header=in_face, child_frame_id=f"gaze_{head.id}", transform=_GAZE_IN_FACE))
+    return TFMessage(transforms=transforms)
+
+
+def to_image(header: Header, rgb: np.ndarray) -> Image:
+    height, width, _ = rgb.shape
+    return Image(
+        header=header, height=height, width=width, encoding="rgb8", step=3 * width, data=array("B", rgb.tobytes())
+    )

@@ -1,0 +1,60 @@
+"""The main job in one command: files to a bag, the bag through the node, and the node's output on screen."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from PIL import Image as Picture
+from rclpy.node import Node
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import Image
+
+from hough_pose.errors import InputError
+from hough_pose.geometry.face import FACING_CAMERA
+from hough_pose.outputs.bag import write_bag
+from hough_pose.outputs.files import new_output
+from hough_pose.sources.messages import seconds
+from hough_pose.sources.recording import open_recordings
+from hough_pose_ros.harness import running_node
+from hough_pose_ros.loopback import loopback_environment
+from hough_pose_ros.msg import HeadArray
+from hough_pose_ros.play import play, wait_until
+from hough_pose_ros.session import ros_session
+
+_HEADS, _IMAGE = "/head_pose/heads", "/head_pose/image"
+
+
+def run(arguments: argparse.Namespace) -> None:
+    os.environ.update(loopback_environment())
+    with new_output(arguments.output, arguments.overwrite) as draft, tempfile.TemporaryDirectory() as scratch:
+        bag = Path(scratch, "bag")
+        count = write_bag(open_recordings(arguments.input)[0].records, bag, "mcap")
+        with ros_session(), running_node({_HEADS: HeadArray, _IMAGE: Image}) as heard:
+            play(Node("hough_pose_player"), bag)
+            wait_until(lambda: all(len(messages) == count for messages in heard.values()), 3)
+            _show(heard[_HEADS], heard[_IMAGE], draft)
+        if not draft.exists():
+            raise InputError("the demo was interrupted")
+    print(f"The node answered {len(heard[_HEADS])} of {count} frames. Its annotated images are in {arguments.output}")
+
+
+def _show(heads: list[HeadArray], images: list[Image], animation: Path) -> None:
+    if not images:
+        raise InputError("the node answered no frame")
+    _print_poses(heads)
+    first, *others = (Picture.frombytes("RGB", (one.width, one.height), bytes(one.data)) for one in images)
+    first.save(animation, "GIF", save_all=True, append_images=others, duration=40, loop=0)
+
+
+def _print_poses(messages: list[HeadArray]) -> None:
+    print("stamp  id  score    x (m)    y (m)    z (m)    yaw  pitch   roll  (degrees from facing the camera)")
+    for message in messages:
+        for head in sorted(message.heads, key=lambda head: head.id):
+            at, turn = head.pose.pose.position, head.pose.pose.orientation
+            from_frontal = Rotation.from_matrix(FACING_CAMERA.T) * Rotation.from_quat([turn.x, turn.y, turn.z, turn.w])
+            angles = "".join(f"{angle:7.1f}" for angle in from_frontal.as_euler("ZYX", True))
+            place = "".join(f"{metres:9.3f}" for metres in (at.x, at.y, at.z))
+            print(f"{seconds(message.header.stamp):5.2f} {head.id:>3} {head.score:6.2f}{place}{angles}")

@@ -1,0 +1,50 @@
+"""What RViz draws for each head: its shape, axes, landmarks and id."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from builtin_interfaces.msg import Duration
+from geometry_msgs.msg import Pose, Vector3
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from hough_pose import Head
+from hough_pose_ros.conversions import to_points, to_pose
+
+_LIFETIME = Duration(sec=1)  # so that nobody lingers when the camera stops
+_AXES = to_points(np.kron(np.diag([0.25, 0.1, 0.1]), [[0], [1]]))  # the long one is where the face points
+_AXIS_COLORS = [ColorRGBA(r=r, g=g, b=b, a=1.0) for r, g, b in np.eye(3).repeat(2, 0).tolist()]
+
+
+def to_markers(header: Header, heads: Sequence[Head]) -> MarkerArray:
+    markers = [Marker(header=header, action=Marker.DELETEALL)]
+    for index, head in enumerate(heads):
+        for marker in _markers_of(head):
+            marker.header, marker.id, marker.lifetime = header, index, _LIFETIME
+            markers.append(marker)
+    return MarkerArray(markers=markers)
+
+
+def _markers_of(head: Head) -> Iterator[Marker]:
+    pose, white = to_pose(head), ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
+    skull = Pose(position=to_points(head.middle)[0], orientation=pose.orientation)
+    skin = ColorRGBA(r=0.55, g=0.7, b=0.9, a=0.5)
+    yield Marker(ns="head", type=Marker.SPHERE, pose=skull, scale=Vector3(x=0.17, y=0.14, z=0.21), color=skin)
+    yield Marker(
+        ns="axes",
+        type=Marker.LINE_LIST,
+        pose=pose,
+        scale=Vector3(x=0.005),
+        color=white,
+        points=_AXES,
+        colors=_AXIS_COLORS,
+    )
+    above = Pose(position=to_points(head.middle + 0.16 * head.rotation[:, 2])[0])
+    yield Marker(ns="id", type=Marker.TEXT_VIEW_FACING, pose=above, scale=Vector3(z=0.05), color=white, text=head.id)
+    if head.landmarks is not None and head.face_visible:
+        yellow, size = ColorRGBA(r=1.0, g=0.9, b=0.0, a=1.0), Vector3(x=0.005, y=0.005, z=0.005)
+        yield Marker(
+            ns="landmarks", type=Marker.SPHERE_LIST, scale=size, color=yellow, points=to_points(head.landmarks)
+        )
