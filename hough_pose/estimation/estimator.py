@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -30,10 +31,10 @@ class Estimator:
         self.model, self.device = Model.open(model), resolve_device(device)
         try:
             search, refine = (self.model.modalities["depth"][name] for name in ("search", "refine"))
-            least_area = search.settings["least_area"]
+            areas = search.settings["least_area"], search.settings["even_area"]
         except KeyError as error:
             raise InputError(f"{self.model.folder / MANIFEST}: the manifest lacks {error}") from error
-        self._search = Search(open_runner(self.model, search, self.device, threads), least_area)
+        self._search = Search(open_runner(self.model, search, self.device, threads), *areas)
         self._refine = Refine(open_runner(self.model, refine, self.device, threads))
         self.min_score = DEFAULT_MIN_SCORE
         """Heads that score less are dropped. Raise it for fewer false heads, and lower it for fewer missed ones."""
@@ -44,6 +45,16 @@ class Estimator:
 
     def search(self, frame: Frame) -> list[Candidate]:
         return self._search(*self._depth_of(frame))
+
+    def search_again(self, frame: Frame, known: Sequence[Measurement]) -> list[Measurement]:
+        """Known heads with the support that the search now gives them, and whatever else it finds."""
+        candidates, renewed = self.search(frame), []
+        for found in known:
+            gaps = [math.dist(candidate.middle, found.middle) for candidate in candidates]
+            own = [one.support for one, gap in zip(candidates, gaps, strict=True) if gap <= HEAD_SEPARATION]
+            candidates = [one for one, gap in zip(candidates, gaps, strict=True) if gap > HEAD_SEPARATION]
+            renewed.append(replace(found, support=max(own, default=self._search.support(0))))
+        return renewed + self.measure(frame, candidates)
 
     def measure(self, frame: Frame, candidates: Sequence[Candidate]) -> list[Measurement]:
         return self._refine(*self._depth_of(frame), candidates)

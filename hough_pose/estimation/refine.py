@@ -23,12 +23,17 @@ _SETTLED_SHIFT, _SETTLED_ROLL = 0.015, 0.2  # metres and radians between a crop 
 class Measurement:
     """A head's pose in the camera's frame, and its landmarks in its own."""
 
-    logit: float
+    verdict: float  # the refine network's log-odds that this is a head
+    support: float  # and the search's
     position: np.ndarray
     rotation: np.ndarray
     covariance: np.ndarray | None
     shape: np.ndarray | None
     landmark_confidence: np.ndarray | None
+
+    @property
+    def logit(self) -> float:
+        return self.verdict + self.support
 
     @property
     def score(self) -> float:
@@ -37,6 +42,9 @@ class Measurement:
     @property
     def middle(self) -> np.ndarray:
         return self.position + self.rotation @ MIDDLE
+
+    def as_candidate(self) -> Candidate:
+        return Candidate(self.middle, self.rotation[:, 2], self.support)
 
 
 def turned_covariance(covariance: np.ndarray, rotation: np.ndarray) -> np.ndarray:
@@ -63,16 +71,17 @@ class Refine:
             )
             previous, crops = crops, {}
             for row, (index, crop) in enumerate(previous.items()):
-                found = results[index] = _measurement(crop, {name: batch[row] for name, batch in outputs.items()})
+                found = results[index] = _measurement(crop, candidates[index], {k: v[row] for k, v in outputs.items()})
                 if found.logit > _HOPELESS_LOGIT and not _is_settled(crop, found):
                     crops[index] = Crop.around(found.middle, found.rotation[:, 2])
         return list(results.values())
 
 
-def _measurement(crop: Crop, outputs: dict[str, np.ndarray]) -> Measurement:
+def _measurement(crop: Crop, candidate: Candidate, outputs: dict[str, np.ndarray]) -> Measurement:
     covariance = outputs.get("covariance")
     return Measurement(
         float(outputs["logit"]),
+        candidate.support,
         crop.origin + crop.axes @ outputs["position"],
         crop.axes @ outputs["rotation"],
         None if covariance is None else turned_covariance(covariance, crop.axes),

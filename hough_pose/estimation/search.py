@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,12 +22,20 @@ _FARTHEST = 6.0  # the networks saw nobody farther away
 class Candidate:
     middle: np.ndarray
     up: np.ndarray
-    area: float | None = None  # square metres of surface that voted for it; None for a head that is already known
+    support: float = 0.0  # what the search's votes add to the log-odds that this is a head
+
+    def moved(self, rotation: np.ndarray, translation: np.ndarray) -> Candidate:
+        return Candidate(rotation @ self.middle + translation, rotation @ self.up, self.support)
 
 
 class Search:
-    def __init__(self, runner: Runner, least_area: float) -> None:
-        self._runner, self._least_area = runner, least_area
+    """Areas are square metres of surface that voted. `even_area` is as usual for a head as for anything else."""
+
+    def __init__(self, runner: Runner, least_area: float, even_area: float) -> None:
+        self._runner, self._least_area, self._even_area = runner, least_area, even_area
+
+    def support(self, area: float) -> float:
+        return math.log(max(area, self._least_area) / self._even_area)
 
     def __call__(self, depth: np.ndarray, camera: Camera) -> list[Candidate]:
         grid = search_grid(camera)
@@ -45,6 +54,6 @@ class Search:
         # Counting area and not patches makes a head's score the same at any distance.
         areas = grid.cell_solid_angle[cells] * surface**2 / (1 + np.exp(-logit))
         return [
-            Candidate(shares @ votes / shares.sum(), shares @ ups / shares.sum(), float(shares.sum()))
+            Candidate(shares @ votes / shares.sum(), shares @ ups / shares.sum(), self.support(shares.sum()))
             for shares in modes(votes, areas, _BANDWIDTH, HEAD_SEPARATION, self._least_area)
         ]

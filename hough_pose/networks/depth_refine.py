@@ -13,8 +13,8 @@ from hough_pose.networks.layers import Network, Residual, as_channels, conv_bloc
 from hough_pose.networks.pose_votes import SECTOR_DIRECTIONS, PoseVotes, six_d, strongest_mode
 
 POSITION_UNIT = 0.1  # metres that weigh as much as one radian
-TAIL_DEGREES = 6.0  # errors are modelled as Student's t
-_TO_GAUSSIAN = 2.04  # makes a Gaussian's 95% region equal that of the t: 6 F(0.95; 6, 6) / chi2(0.95; 6)
+TAIL_DEGREES = 4.0  # errors are modelled as Student's t
+_TO_GAUSSIAN = 2.94  # makes a Gaussian's 95% region equal that of the t: 6 F(0.95; 6, 4) / chi2(0.95; 6)
 _REACH = 0.3  # metres before and behind the head's middle that count as its surroundings
 _SECTORS = len(SECTOR_DIRECTIONS)
 _VOTE_SIZE = 11

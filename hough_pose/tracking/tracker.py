@@ -11,7 +11,7 @@ import numpy as np
 from hough_pose.estimation.describe import describe
 from hough_pose.estimation.estimator import Estimator
 from hough_pose.estimation.refine import Measurement
-from hough_pose.estimation.search import HEAD_SEPARATION, Candidate
+from hough_pose.estimation.search import Candidate
 from hough_pose.frame import Frame
 from hough_pose.head import Head
 
@@ -30,17 +30,16 @@ class _Track:
 
     id: str
     stamp: float
-    middle: np.ndarray
-    up: np.ndarray
+    last: Candidate
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(3))
 
-    def predicted(self, stamp: float) -> np.ndarray:
-        return self.middle + self.velocity * (stamp - self.stamp)
+    def predicted(self, stamp: float) -> Candidate:
+        return Candidate(self.last.middle + self.velocity * (stamp - self.stamp), self.last.up, self.last.support)
 
-    def update(self, stamp: float, middle: np.ndarray, up: np.ndarray) -> None:
-        self.velocity += (middle - self.predicted(stamp)) / (stamp - self.stamp + _VELOCITY_TIME)
+    def update(self, stamp: float, sighting: Candidate) -> None:
+        self.velocity += (sighting.middle - self.predicted(stamp).middle) / (stamp - self.stamp + _VELOCITY_TIME)
         self.velocity *= _FASTEST / max(_FASTEST, math.hypot(*self.velocity))
-        self.stamp, self.middle, self.up = stamp, middle, up
+        self.stamp, self.last = stamp, sighting
 
 
 class Tracker:
@@ -67,10 +66,10 @@ class Tracker:
 
         world_from_camera = np.eye(4) if frame.world_from_camera is None else frame.world_from_camera
         turn, shift = world_from_camera[:3, :3], world_from_camera[:3, 3]
-        known = [Candidate((track.predicted(stamp) - shift) @ turn, track.up @ turn) for track in self._in_view]
+        known = [track.predicted(stamp).moved(turn.T, -shift @ turn) for track in self._in_view]
         found = self._measure(frame, known)
 
-        self._in_view = self._assign([(turn @ one.middle + shift, turn @ one.rotation[:, 2]) for one in found])
+        self._in_view = self._assign([one.as_candidate().moved(turn, shift) for one in found])
         heads = [describe(frame, one) for one in found]
         for head, track in zip(heads, self._in_view, strict=True):
             head.id = track.id
@@ -82,18 +81,13 @@ class Tracker:
         if found and len(found) == len(known) and self._stamp - self._searched_at < _SEARCH_PERIOD:
             return found
         self._searched_at = self._stamp
-        new = [
-            c
-            for c in estimator.search(frame)
-            if all(math.dist(c.middle, one.middle) > HEAD_SEPARATION for one in found)
-        ]
-        return estimator.select(found + estimator.measure(frame, new))
+        return estimator.select(estimator.search_again(frame, found))
 
-    def _assign(self, sightings: list[tuple[np.ndarray, np.ndarray]]) -> list[_Track]:
-        """A track for each middle and up, nearest pairs first."""
+    def _assign(self, sightings: list[Candidate]) -> list[_Track]:
+        """A track for each sighting, nearest pairs first."""
         pairs = [
-            (math.dist(middle, track.predicted(self._stamp)), index, track)
-            for index, (middle, _) in enumerate(sightings)
+            (math.dist(sighting.middle, track.predicted(self._stamp).middle), index, track)
+            for index, sighting in enumerate(sightings)
             for track in self._tracks
         ]
         taken: dict[int, _Track] = {}
@@ -103,8 +97,8 @@ class Tracker:
                 taken[index] = track
         for index, sighting in enumerate(sightings):
             if index in taken:
-                taken[index].update(self._stamp, *sighting)
+                taken[index].update(self._stamp, sighting)
             else:
-                taken[index] = _Track(next(self._ids), self._stamp, *sighting)
+                taken[index] = _Track(next(self._ids), self._stamp, sighting)
                 self._tracks.append(taken[index])
         return [taken[index] for index in range(len(sightings))]

@@ -20,7 +20,7 @@ CUDA = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available
 @pytest.mark.parametrize("device", ["cpu", CUDA])
 def test_torch_agrees_with_onnx_runtime(estimator, frames, device):
     stages = estimator.model.modalities["depth"]
-    search = Search(TorchRunner(estimator.model, stages["search"], device), stages["search"].settings["least_area"])
+    search = Search(TorchRunner(estimator.model, stages["search"], device), **stages["search"].settings)
     refine = Refine(TorchRunner(estimator.model, stages["refine"], device))
     for frame in frames[::8]:
         expected = estimator.select(estimator.measure(frame, estimator.search(frame)))

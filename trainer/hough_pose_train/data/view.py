@@ -10,6 +10,9 @@ from hough_pose.estimation.search import Candidate
 from hough_pose.geometry.camera import Camera
 from hough_pose.geometry.face import LANDMARK_COUNT, MIDDLE
 
+SAME_HEAD = 0.1
+"""A focus within this many metres of a head's middle is about that head; decoys lie farther off."""
+
 HEAD_LABEL = np.dtype(
     [
         ("rotation", "f4", (3, 3)),

@@ -7,7 +7,7 @@ stages:
   search:
     network: depth_search
     arguments: {widths: [32, 64, 128]}
-    settings: {least_area: 0.002}
+    settings: {least_area: 0.0015, even_area: 0.015}
     share: 0.35  # of the minutes
     batch_size: 32
     learning_rate: 0.004

@@ -11,13 +11,13 @@ from numpy.random import Generator
 from hough_pose import Camera, Estimator, Frame
 from hough_pose.estimation.search import Candidate
 from hough_pose.geometry.rotations import about_axis, looking_at
-from hough_pose_train.data.view import View, middles
+from hough_pose_train.data.view import SAME_HEAD, View, middles
 from hough_pose_train.synthesis.room import Room
 from hough_pose_train.synthesis.sensor import SENSOR_KINDS, Sensor, random_sensor
 from hough_pose_train.synthesis.shots import FARTHEST, NEAREST, Shot, random_distance, random_shot
 
 _TILE = Camera(300, 300, 95.5, 95.5, 192, 192)
-_CLOSE_UPS_PER_PERSON, _TILES_PER_ROOM, _DECOYS_PER_TILE = 3, 5, 3
+_CLOSE_UPS_PER_PERSON, _TILES_PER_ROOM, _DECOYS_PER_TILE = 4, 5, 3
 _LEAST_VISIBLE = 0.25
 _DECOY_CLEARANCE = 0.13
 _WIDE_LENS = (
@@ -63,7 +63,7 @@ def training_views(rng: Generator, room: Room, miner: Estimator | None) -> Itera
         shot = random_shot(rng, room, _any_sensor(rng), person.middle, random_distance(rng), person.rotation[:, 0])
         view = shot.turned(about_axis(2, rng.normal(0, 0.15))).close_up(rng, person.middle, person.rotation[:, 2])
         if view.heads["measured"][np.linalg.norm(middles(view.heads)[:, :2], axis=1).argmin()] > _LEAST_VISIBLE:
-            yield view
+            yield _as_found(rng, miner, view) if miner else view
 
     for _ in range(_TILES_PER_ROOM):
         person, at_person = room.people[rng.integers(len(room.people))], rng.random() < 0.6
@@ -74,12 +74,22 @@ def training_views(rng: Generator, room: Room, miner: Estimator | None) -> Itera
         tile = shot.capture(rng, _TILE)
         yield tile
         if miner:
-            decoys = [(shot.axes @ one.middle + shot.eye, shot.axes @ one.up) for one in _suspects(rng, miner, tile)]
+            decoys = [suspect.moved(shot.axes, shot.eye) for suspect in _suspects(rng, miner, tile)]
         else:
-            decoys = [] if at_person else [(target + rng.normal(0, 0.03, 3), rng.normal((0, 0.6, 0), 0.5))]
-        for point, up in [decoy for decoy in decoys if _is_clear_of_heads(stage, decoy[0])][:_DECOYS_PER_TILE]:
-            if np.linalg.norm(point - shot.eye) > NEAREST * 0.7:
-                yield shot.close_up(rng, point, up)
+            decoys = [] if at_person else [Candidate(target + rng.normal(0, 0.03, 3), rng.normal((0, 0.6, 0), 0.5))]
+        for decoy in [decoy for decoy in decoys if _is_clear_of_heads(stage, decoy.middle)][:_DECOYS_PER_TILE]:
+            if np.linalg.norm(decoy.middle - shot.eye) > NEAREST * 0.7:
+                yield shot.close_up(rng, decoy.middle, decoy.up)
+
+
+def _as_found(rng: Generator, miner: Estimator, view: View) -> View:
+    """Focused where a model puts the head. A start made from the label gives away part of the answer."""
+    assert view.focus is not None
+    frame, middle = Frame(view.depth, view.camera), view.focus.middle
+    starts = [one for one in miner.search(frame) if np.linalg.norm(one.middle - middle) < SAME_HEAD][:1]
+    if starts and rng.random() < 0.35:
+        starts = [miner.measure(frame, starts)[0].as_candidate()]
+    return replace(view, focus=starts[0]) if starts and np.linalg.norm(starts[0].middle - middle) < SAME_HEAD else view
 
 
 def _suspects(rng: Generator, miner: Estimator, view: View) -> list[Candidate]:
@@ -88,9 +98,9 @@ def _suspects(rng: Generator, miner: Estimator, view: View) -> list[Candidate]:
     candidates = miner.search(frame)
     pairs = sorted(zip(candidates, miner.measure(frame, candidates), strict=True), key=lambda pair: -pair[1].logit)
     return [
-        Candidate(found.middle, found.rotation[:, 2]) if found.score > 0.1 and rng.random() < 0.6 else candidate
+        found.as_candidate() if found.score > 0.1 and rng.random() < 0.6 else candidate
         for candidate, found in pairs
-        if found.score > 0.002 or rng.random() < 0.3
+        if found.score > 0.001 or rng.random() < 0.3
     ]
 
 

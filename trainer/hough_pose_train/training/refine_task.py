@@ -15,13 +15,12 @@ from hough_pose.geometry.face import MIRRORED_LANDMARKS
 from hough_pose.networks.depth_refine import POSITION_UNIT, TAIL_DEGREES
 from hough_pose.networks.pose_votes import SECTOR_DIRECTIONS, six_d
 from hough_pose_train.data.dataset import Dataset
-from hough_pose_train.data.view import middles, unlabelled_heads
+from hough_pose_train.data.view import SAME_HEAD, middles, unlabelled_heads
 from hough_pose_train.training.augment import cut_around, degrade
 from hough_pose_train.training.task import length, weighted_mean
 
 _SECTOR_SHARPNESS = 5.0
 _LANDMARK_TOLERANCE = 0.025
-_SAME_HEAD = 0.05
 _ABOUT_RIGHT = 0.2  # as a chord: 8 degrees
 _MIRROR_FACE = np.array([1, -1, 1], np.float32)
 _NO_HEAD = unlabelled_heads(1)[0]
@@ -32,11 +31,16 @@ class RefineTask:
         view, candidate = data.close_up(rng)
         focus = candidate.middle
         view = cut_around(rng, view, focus, side_chance=0.14, box_chance=0.14)
-        matches = view.heads[np.linalg.norm(middles(view.heads) - focus, axis=1) < _SAME_HEAD]
-        head = matches[0] if len(matches) else _NO_HEAD
+        gaps = np.linalg.norm(middles(view.heads) - focus, axis=1)
+        gap = gaps.min(initial=np.inf)
+        head = view.heads[gaps.argmin()] if gap < SAME_HEAD else _NO_HEAD
 
-        # The start must be worse than the network's own answer, or it would learn to hand the start back.
-        roughness = (1 + 0.5 * focus[2]) * (2 if len(matches) and rng.random() < 0.2 else 1)
+        # A start at the label must be made worse than the network's answer, or it would learn to hand the start back.
+        roughness = (
+            (1 + 0.5 * focus[2])
+            * (1.2 if gap < 0.001 else 0.65)
+            * (2 if gap < SAME_HEAD and rng.random() < 0.15 else 1)
+        )
         up = candidate.up * (rng.random() > 0.03) + rng.normal(0, 0.12 * roughness, 3)
         crop = Crop.around(focus + rng.normal(0, 0.007 * roughness, 3), up)
 
