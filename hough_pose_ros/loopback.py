@@ -15,7 +15,7 @@ def loopback_environment() -> dict[str, str]:
         "FASTDDS_DEFAULT_PROFILES_FILE": profile,
         # Any other range would replace the profile's transports with ROS's own.
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
-        "ROS_LOCALHOST_ONLY": "0",
+        "ROS_LOCALHOST_ONLY": "",
         "ROS_STATIC_PEERS": "",
         "ROS_DISCOVERY_SERVER": "",
         "ROS_DOMAIN_ID": str(60 + os.getpid() % 40),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -27,4 +28,7 @@ def ros_session(arguments: Sequence[str] = ()) -> Iterator[None]:
         if rclpy.ok():
             raise
     finally:
+        # Under `ros2 launch` one Ctrl-C arrives twice, and the second would kill the process as it exits.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
         rclpy.try_shutdown()
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # rclpy has just put the old handler back

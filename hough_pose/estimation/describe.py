@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from hough_pose.estimation.refine import Measurement
+from hough_pose.estimation.measurement import Measurement
 from hough_pose.frame import Frame
 from hough_pose.geometry.face import LANDMARK_COUNT, MEAN_LANDMARKS
 from hough_pose.head import Head

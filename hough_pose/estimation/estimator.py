@@ -12,7 +12,8 @@ import numpy as np
 from hough_pose.backends import open_runner, resolve_device
 from hough_pose.errors import InputError
 from hough_pose.estimation.describe import describe
-from hough_pose.estimation.refine import Measurement, Refine
+from hough_pose.estimation.measurement import Measurement
+from hough_pose.estimation.refine import Refine
 from hough_pose.estimation.search import HEAD_SEPARATION, Candidate, Search
 from hough_pose.frame import Frame
 from hough_pose.geometry.camera import Camera
@@ -56,8 +57,8 @@ class Estimator:
             renewed.append(replace(found, support=max(own, default=self._search.support(0))))
         return renewed + self.measure(frame, candidates)
 
-    def measure(self, frame: Frame, candidates: Sequence[Candidate]) -> list[Measurement]:
-        return self._refine(*self._depth_of(frame), candidates)
+    def measure(self, frame: Frame, candidates: Sequence[Candidate], known: bool = False) -> list[Measurement]:
+        return self._refine(*self._depth_of(frame), candidates, known)
 
     def select(self, measurements: Sequence[Measurement]) -> list[Measurement]:
         """Those that are heads, best first and one for each person."""

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from hough_pose.geometry.camera import Camera
+from hough_pose.geometry.face import MIRRORED_LANDMARKS
 from hough_pose.geometry.resample import sample_depth
 from hough_pose.geometry.rotations import about_axis, looking_at
 
@@ -25,18 +27,33 @@ OFFSETS = (0.128 * _STEPS + 0.162 * _STEPS**5).astype(np.float32)
 """Metres from the crop's centre, for each row or column."""
 
 _PLANE = np.stack([*np.meshgrid(OFFSETS, OFFSETS), np.ones((SIDE, SIDE), np.float32)]).reshape(3, -1)
+_OTHER_SIDE = np.array([1, -1, 1], np.float32)
+
+PerLandmark = TypeVar("PerLandmark", np.ndarray, np.ndarray | None)
 
 
 @dataclass(frozen=True)
 class Crop:
     axes: np.ndarray  # the virtual camera's, as columns in the real one's frame
     distance: float  # to the crop's origin, along its z axis
+    is_mirrored: bool = False
 
     @classmethod
-    def around(cls, middle: np.ndarray, up: np.ndarray) -> Crop:
+    def around(cls, middle: np.ndarray, up: np.ndarray, mirrored: bool = False) -> Crop:
         towards = looking_at(middle)
         x, y, _ = up @ towards
-        return cls(towards @ about_axis(2, math.atan2(x, -y)), max(math.sqrt(middle @ middle), 2 * FACE_PLANE))
+        axes = towards @ about_axis(2, math.atan2(x, -y))
+        return cls(axes * (-1, 1, 1) if mirrored else axes, max(math.sqrt(middle @ middle), 2 * FACE_PLANE), mirrored)
+
+    def relabel(
+        self, rotation: np.ndarray, shape: PerLandmark, seen: PerLandmark
+    ) -> tuple[np.ndarray, PerLandmark, PerLandmark]:
+        """Swaps a face's left and right if the crop is mirrored. It is its own inverse."""
+        if not self.is_mirrored:
+            return rotation, shape, seen
+        if shape is None or seen is None:
+            return rotation * _OTHER_SIDE, shape, seen
+        return rotation * _OTHER_SIDE, shape[MIRRORED_LANDMARKS] * _OTHER_SIDE, seen[MIRRORED_LANDMARKS]
 
     @property
     def origin(self) -> np.ndarray:

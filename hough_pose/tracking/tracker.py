@@ -10,7 +10,7 @@ import numpy as np
 
 from hough_pose.estimation.describe import describe
 from hough_pose.estimation.estimator import Estimator
-from hough_pose.estimation.refine import Measurement
+from hough_pose.estimation.measurement import Measurement
 from hough_pose.estimation.search import Candidate
 from hough_pose.frame import Frame
 from hough_pose.head import Head
@@ -77,7 +77,7 @@ class Tracker:
 
     def _measure(self, frame: Frame, known: list[Candidate]) -> list[Measurement]:
         estimator = self.estimator
-        found = estimator.select(estimator.measure(frame, known))
+        found = estimator.select(estimator.measure(frame, known, known=True))
         if found and len(found) == len(known) and self._stamp - self._searched_at < _SEARCH_PERIOD:
             return found
         self._searched_at = self._stamp

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from numpy.random import Generator
@@ -11,7 +9,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from hough_pose.geometry.crop import Crop
-from hough_pose.geometry.face import MIRRORED_LANDMARKS
 from hough_pose.networks.depth_refine import POSITION_UNIT, TAIL_DEGREES
 from hough_pose.networks.pose_votes import SECTOR_DIRECTIONS, six_d
 from hough_pose_train.data.dataset import Dataset
@@ -22,7 +19,6 @@ from hough_pose_train.training.task import length, weighted_mean
 _SECTOR_SHARPNESS = 5.0
 _LANDMARK_TOLERANCE = 0.025
 _ABOUT_RIGHT = 0.2  # as a chord: 8 degrees
-_MIRROR_FACE = np.array([1, -1, 1], np.float32)
 _NO_HEAD = unlabelled_heads(1)[0]
 
 
@@ -42,17 +38,10 @@ class RefineTask:
             * (2 if gap < SAME_HEAD and rng.random() < 0.15 else 1)
         )
         up = candidate.up * (rng.random() > 0.03) + rng.normal(0, 0.12 * roughness, 3)
-        crop = Crop.around(focus + rng.normal(0, 0.007 * roughness, 3), up)
+        crop = Crop.around(focus + rng.normal(0, 0.007 * roughness, 3), up, mirrored=rng.random() < 0.5)
 
-        rotation, seen = head["rotation"], head["landmarks_seen"]
-        shape = (head["landmarks"] - head["position"]) @ rotation
-        if rng.random() < 0.5:
-            crop = replace(crop, axes=crop.axes * (-1, 1, 1))
-            rotation, shape, seen = (
-                rotation * _MIRROR_FACE,
-                shape[MIRRORED_LANDMARKS] * _MIRROR_FACE,
-                seen[MIRRORED_LANDMARKS],
-            )
+        shape = (head["landmarks"] - head["position"]) @ head["rotation"]
+        rotation, shape, seen = crop.relabel(head["rotation"], shape, head["landmarks_seen"])
         depth = crop.sample(view.depth, view.camera)
         degrade(rng, depth, crop.distance)
         return {
