@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hough_pose.backends import Runner
+from hough_pose.errors import InputError
 from hough_pose.estimation.mean_shift import modes
 from hough_pose.geometry.camera import Camera
 from hough_pose.geometry.search_grid import search_grid
@@ -39,7 +40,10 @@ class Search:
 
     def __call__(self, depth: np.ndarray, camera: Camera) -> list[Candidate]:
         grid = search_grid(camera)
-        outputs = {name: batch[0] for name, batch in self._runner(ranges=grid.ranges(depth)[None]).items()}
+        ranges = grid.ranges(depth)
+        outputs = {name: batch[0] for name, batch in self._runner(ranges=ranges[None]).items()}
+        if depth.dtype.kind == "f" and not outputs["surface"].any() and ((ranges > 200) & (ranges < 1e4)).any():
+            raise InputError("float depth is in metres, but its values are in the hundreds; divide millimetres by 1000")
         cells = np.nonzero(
             (outputs["logit"] > _LEAST_LOGIT) & (outputs["surface"] > 0) & (outputs["surface"] < _FARTHEST)
         )

@@ -41,6 +41,8 @@ class Camera:
         if not any(terms) and self.distortion_model != "equidistant":
             terms = ()
             object.__setattr__(self, "distortion_model", "plumb_bob")
+        most = max(_COEFFICIENT_COUNTS.get(self.distortion_model, [0]))
+        terms = terms if any(terms[most:]) else terms[:most]  # some drivers pad with zeros
         object.__setattr__(self, "distortion", terms)
         # Plain numbers keep float32 arithmetic in float32, and are what ROS messages need.
         for name, kind in {"fx": float, "fy": float, "cx": float, "cy": float, "width": int, "height": int}.items():

@@ -78,7 +78,8 @@ class Tracker:
     def _measure(self, frame: Frame, known: list[Candidate]) -> list[Measurement]:
         estimator = self.estimator
         found = estimator.select(estimator.measure(frame, known, known=True))
-        if found and len(found) == len(known) and self._stamp - self._searched_at < _SEARCH_PERIOD:
+        # If a driver's stamps stand still, every frame is searched.
+        if found and len(found) == len(known) and 0 < self._stamp - self._searched_at < _SEARCH_PERIOD:
             return found
         self._searched_at = self._stamp
         return estimator.select(estimator.search_again(frame, found))

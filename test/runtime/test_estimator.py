@@ -114,6 +114,11 @@ def test_pixels_are_in_the_colour_image_when_there_is_one(estimator, frames):
     np.testing.assert_allclose(head.pixels, camera.project(head.landmarks - (0.05, 0, 0)))
 
 
+def test_millimetres_as_floats_are_refused_and_not_taken_for_an_empty_room(estimator, frames):
+    with pytest.raises(InputError, match="float depth is in metres"):
+        estimator.estimate(replace(frames[0], depth=frames[0].depth.astype(np.float32)))
+
+
 def test_colour_alone_is_refused_by_a_depth_model(estimator):
     with pytest.raises(InputError, match="reads only depth"):
         estimator.estimate(Frame(color=np.zeros((48, 64, 3), np.uint8)))

@@ -54,6 +54,10 @@ def test_a_bad_calibration_names_its_fault(fields, cause):
         Camera(**{"fx": 500, "fy": 500, "cx": 320, "cy": 240, "width": 640, "height": 480} | fields)
 
 
+def test_coefficients_padded_with_zeros_are_accepted():
+    assert Camera(300, 300, 320, 240, 640, 480, [0.1, 0, 0, 0, 0], "equidistant").distortion == (0.1, 0, 0, 0)
+
+
 def test_a_focal_length_in_millimetres_is_refused():
     with pytest.raises(InputError, match="in pixels"):
         search_grid(Camera(3.6, 3.6, 320, 240, 640, 480))

@@ -48,6 +48,12 @@ def test_a_newcomer_is_found_within_a_fifth_of_a_second(estimator, frames):
     assert [ids(tracker.update(frame)) for frame in frames[1:7]][-1] == ["h1", "h2"]
 
 
+def test_stamps_that_stand_still_do_not_hide_a_newcomer(estimator, frames):
+    tracker = Tracker(estimator)
+    tracker.update(without_the_far_person(frames[0]))
+    assert ids(tracker.update(frames[0])) == ["h1", "h2"]
+
+
 def test_time_running_backwards_starts_afresh(estimator, frames):
     tracker = Tracker(estimator)
     tracker.update(frames[20])

@@ -93,7 +93,7 @@ def test_a_longer_time_box_resumes_the_run(run):
     assert main([*command, "--minutes=0.15", "--stage=refine"]) == 0
     after = load_checkpoint(checkpoint_path(out, "refine"))
     assert after["step"] > before["step"]
-    assert after["history"][:-1] == before["history"]
+    assert after["history"][0]["examples"] == 8 * after["step"]
     assert json.loads((out / "refine-losses.jsonl").read_text().splitlines()[-1])["step"] == after["step"]
 
 
@@ -104,6 +104,7 @@ def test_a_longer_time_box_resumes_the_run(run):
         (["--set=minutes=soon"], "soon"),
         (["--set=stages.refine.batch_size=0"], "batch_size"),
         (["--set=stages.search.arguments.width=4"], "width"),
+        (["--set=modality=Depth"], "modality 'Depth'"),
         (["--stage=refin"], "no stage refin"),
         (["--set=device=cuda:99"], "is not there"),
     ],

@@ -11,7 +11,7 @@ from hough_pose_train.data.view import View
 
 
 def cut_around(rng: Generator, view: View, point: np.ndarray, side_chance: float, box_chance: float) -> View:
-    """Brings one border of the image close to a point, or all four, and updates what is visible."""
+    """Hides one side of what lies around a point, or all four, and updates which landmarks are seen."""
     reach = np.full(4, 99.0)  # metres to the left, top, right and bottom
     draw = rng.random()
     if draw < side_chance:
@@ -23,11 +23,12 @@ def cut_around(rng: Generator, view: View, point: np.ndarray, side_chance: float
     camera = view.camera
     edges = np.tile(camera.project(point), 2) + reach * (-1, -1, 1, 1) * camera.fx / point[2]
     left, top, right, bottom = edges.clip(0, (camera.width, camera.height) * 2).astype(int)
-    if min(right - left, bottom - top) < 2:
-        return view
-    camera, heads = camera.cropped(left, top, right - left, bottom - top), view.heads.copy()
-    heads["landmarks_seen"] *= camera.contains(camera.project(heads["landmarks"]))
-    return replace(view, depth=view.depth[top:bottom, left:right], camera=camera, heads=heads)
+    is_covered = draw < side_chance / 2  # by a screen or a partition, where the rest are cut by the image's border
+    depth = np.full_like(view.depth, 1000 * max(point[2] - 0.13 - rng.exponential(0.3), 0.2) * is_covered)
+    depth[top:bottom, left:right] = view.depth[top:bottom, left:right]
+    pixels, heads = camera.project(view.heads["landmarks"]), view.heads.copy()
+    heads["landmarks_seen"] *= ((pixels >= (left, top)) & (pixels < (right, bottom))).all(2)
+    return replace(view, depth=depth, heads=heads)
 
 
 def degrade(rng: Generator, depth: np.ndarray, distance: float) -> None:

@@ -72,7 +72,8 @@ def train_stage(recipe: Recipe, name: str, data: Dataset, run: Path, device: tor
     batches = iter(DataLoader(Batches(task, data, stage.batch_size, (recipe.seed, step)), None, num_workers=workers))
     # Not torch.compile: in torch 2.13 its gradients for the search network are wrong.
     inputs = list(network.example_inputs())
-    history.append({"data": data.summary, "examples": 0})
+    if not history or history[-1]["data"] != data.summary:
+        history.append({"data": data.summary, "examples": 0})
     totals: Counter[str] = Counter()
     began, saved_at, saved_step = time.monotonic() - seconds, seconds, step
     with tqdm(

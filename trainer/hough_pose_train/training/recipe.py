@@ -14,6 +14,7 @@ from omegaconf.errors import OmegaConfBaseException
 from hough_pose.errors import InputError
 
 _BUILT_IN = Path(__file__).parents[1] / "recipes"
+_STAGES = {"depth": {"search": "depth_search", "refine": "depth_refine"}}
 
 
 @dataclass
@@ -43,13 +44,16 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
     if not path.is_file():
         raise InputError(f"'{name}' is neither a recipe file nor one of: {', '.join(sorted(built_in))}")
     try:
-        written = OmegaConf.create(yaml.safe_load(path.read_bytes()))
+        written = OmegaConf.create(yaml.safe_load(path.read_bytes()) or {})
         recipe = OmegaConf.to_object(
             OmegaConf.merge(OmegaConf.structured(Recipe), written, OmegaConf.from_dotlist(list(overrides)))
         )
     except (OmegaConfBaseException, yaml.YAMLError, TypeError) as error:
         raise InputError(f"recipe {path}: {error}") from error
     assert isinstance(recipe, Recipe)
+    networks = {stage: values.network for stage, values in recipe.stages.items()}
+    if networks != _STAGES.get(recipe.modality):
+        raise InputError(f"recipe {path}: modality '{recipe.modality}' with {networks} is not one of {_STAGES}")
     amounts = {"minutes": recipe.minutes}
     for stage, values in recipe.stages.items():
         amounts |= {f"stages.{stage}.{key}": getattr(values, key) for key in ("share", "batch_size", "learning_rate")}

@@ -26,7 +26,7 @@ class RefineTask:
     def example(self, rng: Generator, data: Dataset) -> dict[str, np.ndarray]:
         view, candidate = data.close_up(rng)
         focus = candidate.middle
-        view = cut_around(rng, view, focus, side_chance=0.14, box_chance=0.14)
+        view = cut_around(rng, view, focus, side_chance=0.18, box_chance=0.12)
         gaps = np.linalg.norm(middles(view.heads) - focus, axis=1)
         gap = gaps.min(initial=np.inf)
         head = view.heads[gaps.argmin()] if gap < SAME_HEAD else _NO_HEAD
