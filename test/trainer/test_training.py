@@ -10,8 +10,8 @@ from hough_pose.geometry.crop import FACE_PLANE, OFFSETS
 from hough_pose.networks import build_network
 from hough_pose_train.cli import main
 from hough_pose_train.data.dataset import Dataset
+from hough_pose_train.training.batches import Batches
 from hough_pose_train.training.checkpoint import checkpoint_path, load_checkpoint
-from hough_pose_train.training.loop import Batches
 from hough_pose_train.training.optimizer import Optimizer
 from hough_pose_train.training.refine_task import RefineTask
 from hough_pose_train.training.search_task import SearchTask
