@@ -20,12 +20,12 @@ demo: $(VENV)/.node
 	$(WITH_MESSAGES) $(BIN)/hough-pose demo sample --output demo-output/demo.gif --overwrite
 
 test: lint
-	$(WITH_MESSAGES) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest
+	$(WITH_MESSAGES) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest
 
 lint: setup
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
 
 $(VENV)/.for-$(ROS):
 	@if compgen -G "$(VENV)/.for-*" > /dev/null; then \

@@ -24,6 +24,7 @@ from hough_pose_ros.msg import HeadArray
 from hough_pose_ros.play import play, wait_until
 from hough_pose_ros.session import ros_session
 
+_MAXIMUM_COVERAGE = 1  # Pillow names it only from 9.1
 _HEADS, _IMAGE = "/head_pose/heads", "/head_pose/image"
 
 
@@ -45,7 +46,9 @@ def _show(heads: list[HeadArray], images: list[Image], animation: Path) -> None:
     if not images:
         raise InputError("the node answered no frame")
     _print_poses(heads)
-    first, *others = (Picture.frombytes("RGB", (one.width, one.height), bytes(one.data)) for one in images)
+    pictures = (Picture.frombytes("RGB", (one.width, one.height), bytes(one.data)) for one in images)
+    # The default palette would spend no colour on lines as thin as the axes.
+    first, *others = (picture.quantize(128, method=_MAXIMUM_COVERAGE) for picture in pictures)
     first.save(animation, "GIF", save_all=True, append_images=others, duration=40, loop=0)
 
 

@@ -12,7 +12,7 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 _PERIOD = 1.0
-_PATIENCE = 3.0  # seconds without a frame before the node says what it waits for; discovery can take as long
+_PATIENCE = 5.0  # seconds without a frame before the node says what it waits for; discovery can take three
 _MOST_LOGGED_CAUSES = 100
 
 

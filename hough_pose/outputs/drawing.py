@@ -14,7 +14,7 @@ from hough_pose.head import Head
 
 _AXIS_LENGTH = 0.1
 _AXIS_COLORS = ((255, 40, 40), (40, 255, 40), (60, 110, 255))  # x, y and z, as in RViz
-_LABEL_COLOR = (255, 255, 255)
+_LABEL_STROKES = (((0, 0, 0), 3), ((255, 255, 255), 1))  # outlined, to show on any background
 
 
 def shade_depth(depth: np.ndarray, camera: Camera) -> np.ndarray:
@@ -50,10 +50,10 @@ def annotate(frame: Frame, heads: Sequence[Head]) -> np.ndarray:
     for head in heads:
         if head.pixels is not None and head.landmark_confidence is not None:
             for pixel in head.pixels[head.landmark_confidence > 0.5]:
-                cv2.circle(image, _point(pixel), int((head.box[3] - head.box[1]) > 80), (255, 230, 0), -1)
+                cv2.circle(image, _point(pixel), int((head.box[3] - head.box[1]) > 55), (255, 230, 0), -1)
         draw_axes(image, frame, head.position, head.rotation)
         label = f"{head.id} {head.score:.2f}".strip()
-        cv2.putText(
-            image, label, _point(head.box[:2] - (0, 8)), cv2.FONT_HERSHEY_SIMPLEX, 0.45, _LABEL_COLOR, 1, cv2.LINE_AA
-        )
+        corner = _point(frame.to_pixels(head.middle + head.rotation[:, 2] * 0.15) - (25, 0))
+        for color, thickness in _LABEL_STROKES:
+            cv2.putText(image, label, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45, color, thickness, cv2.LINE_AA)
     return image
