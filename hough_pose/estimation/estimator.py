@@ -57,8 +57,8 @@ class Estimator:
             renewed.append(replace(found, support=max(own, default=self._search.support(0))))
         return renewed + self.measure(frame, candidates)
 
-    def measure(self, frame: Frame, candidates: Sequence[Candidate], known: bool = False) -> list[Measurement]:
-        return self._refine(*self._depth_of(frame), candidates, known)
+    def measure(self, frame: Frame, candidates: Sequence[Candidate]) -> list[Measurement]:
+        return self._refine(*self._depth_of(frame), candidates)
 
     def select(self, measurements: Sequence[Measurement]) -> list[Measurement]:
         """Those that are heads, best first and one for each person."""

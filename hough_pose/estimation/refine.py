@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,7 +15,6 @@ from hough_pose.geometry.rotations import angle_between
 
 _MOST_LOOKS = 3
 _HOPELESS_LOGIT = -3.0
-_CENTRED_WITHIN, _UPRIGHT_WITHIN = 0.015, 0.2  # metres and radians between a crop and its head, at 1 m
 _AGREE_WITHIN = 0.2  # radians between two looks, at 1 m
 
 
@@ -26,10 +24,8 @@ class Refine:
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
 
-    def __call__(
-        self, depth: np.ndarray, camera: Camera, candidates: Sequence[Candidate], known: bool = False
-    ) -> list[Measurement]:
-        """One measurement for each candidate. For a `known` head, one look is enough if it was well aimed."""
+    def __call__(self, depth: np.ndarray, camera: Camera, candidates: Sequence[Candidate]) -> list[Measurement]:
+        """One measurement for each candidate."""
         starts = dict(enumerate(candidates))
         results: dict[int, Measurement] = {}
         for look in range(_MOST_LOOKS):
@@ -45,13 +41,7 @@ class Refine:
                 found, slack = Measurement.from_outputs(own, crop, starts.pop(index).support), (1 + crop.distance) / 2
                 if look and angle_between(found.rotation, results[index].rotation) < _AGREE_WITHIN * slack:
                     found = found.averaged_with(results[index])
-                elif found.logit > _HOPELESS_LOGIT and not (known and _is_well_aimed(crop, found, slack)):
+                elif found.logit > _HOPELESS_LOGIT:
                     starts[index] = found.as_candidate()
                 results[index] = found
         return list(results.values())
-
-
-def _is_well_aimed(crop: Crop, found: Measurement, slack: float) -> bool:
-    sideways, downwards, _ = found.rotation[:, 2] @ crop.axes
-    is_upright = abs(sideways) < _UPRIGHT_WITHIN * slack and downwards < _UPRIGHT_WITHIN
-    return is_upright and math.dist(found.middle, crop.origin) < _CENTRED_WITHIN * slack

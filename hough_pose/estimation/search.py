@@ -30,7 +30,7 @@ class Candidate:
 
 
 class Search:
-    """Areas are square metres of surface that voted. `even_area` is as usual for a head as for anything else."""
+    """Areas are square metres of surface that voted. `even_area` leaves a score as the refine network gave it."""
 
     def __init__(self, runner: Runner, least_area: float, even_area: float) -> None:
         self._runner, self._least_area, self._even_area = runner, least_area, even_area

@@ -77,7 +77,7 @@ class Tracker:
 
     def _measure(self, frame: Frame, known: list[Candidate]) -> list[Measurement]:
         estimator = self.estimator
-        found = estimator.select(estimator.measure(frame, known, known=True))
+        found = estimator.select(estimator.measure(frame, known))
         # If a driver's stamps stand still, every frame is searched.
         if found and len(found) == len(known) and 0 < self._stamp - self._searched_at < _SEARCH_PERIOD:
             return found

@@ -88,7 +88,7 @@ def _as_found(rng: Generator, miner: Estimator, view: View) -> View:
     frame, middle = Frame(view.depth, view.camera), view.focus.middle
     starts = [one for one in miner.search(frame) if np.linalg.norm(one.middle - middle) < SAME_HEAD][:1]
     if starts and rng.random() < 0.35:
-        starts = [miner.measure(frame, starts, known=True)[0].as_candidate()]
+        starts = [miner.measure(frame, starts)[0].as_candidate()]
     return replace(view, focus=starts[0]) if starts and np.linalg.norm(starts[0].middle - middle) < SAME_HEAD else view
 
 
