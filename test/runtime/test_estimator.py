@@ -3,6 +3,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
+from scipy.stats import chi2
 
 from helpers import degrees_between, nearest_first, sample_truth
 from hough_pose import Camera, Frame, InputError
@@ -103,7 +105,9 @@ def test_hidden_landmarks_lose_confidence_and_the_covariance_grows(estimator, fr
     assert clear.landmark_confidence[48:60].mean() > 0.7
     assert covered.landmark_confidence[48:60].mean() < 0.3 < covered.landmark_confidence[17:27].mean()
     assert np.linalg.det(covered.covariance) > np.linalg.det(clear.covariance)
-    assert degrees_between(covered.rotation, clear.rotation) < 10
+    rotation, position = sample_truth()[0][0]
+    error = np.r_[position - covered.position, Rotation.from_matrix(rotation @ covered.rotation.T).as_rotvec()]
+    assert error @ np.linalg.solve(covered.covariance, error) < chi2.ppf(0.95, 6)
 
 
 def test_pixels_are_in_the_colour_image_when_there_is_one(estimator, frames):

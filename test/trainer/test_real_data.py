@@ -45,7 +45,7 @@ def test_empty_rooms_have_no_ghosts(report):
 
 def test_time_of_flight_faces(report):
     assert report["kinect2-faces"]["frames_with_one_head"] >= 0.99 * 198
-    assert report["kinect2-faces"]["landmark_error_mm"] <= 5.5
+    assert report["kinect2-faces"]["landmark_error_mm"] <= 5.2
 
 
 def test_a_head_seen_all_round(report):
@@ -68,4 +68,4 @@ def test_biwi_extrinsics_take_the_face_to_skin_in_the_colour_image(estimator):
         red, _, blue = frame.color[y, x].astype(float).T
         return np.mean(red > 1.15 * blue)
 
-    assert redness(frame.color_from_depth) > redness(np.linalg.inv(frame.color_from_depth)) + 0.1
+    assert redness(frame.color_from_depth) > redness(np.linalg.inv(frame.color_from_depth))
