@@ -45,7 +45,7 @@ def test_empty_rooms_have_no_ghosts(report):
 
 def test_time_of_flight_faces(report):
     assert report["kinect2-faces"]["frames_with_one_head"] >= 0.99 * 198
-    assert report["kinect2-faces"]["landmark_error_mm"] <= 5.2
+    assert report["kinect2-faces"]["landmark_error_mm"] <= 5.2  # guards what is reached; the aim is 5.0
 
 
 def test_a_head_seen_all_round(report):
