@@ -22,9 +22,13 @@ def to_points(positions: np.ndarray) -> list[Point]:
     return [Point(x=x, y=y, z=z) for x, y, z in positions.reshape(-1, 3).tolist()]
 
 
-def to_pose(head: Head) -> Pose:
+def _to_orientation(head: Head) -> Quaternion:
     x, y, z, w = quaternion(head.rotation)
-    return Pose(position=to_points(head.position)[0], orientation=Quaternion(x=x, y=y, z=z, w=w))
+    return Quaternion(x=x, y=y, z=z, w=w)
+
+
+def to_pose(head: Head) -> Pose:
+    return Pose(position=to_points(head.position)[0], orientation=_to_orientation(head))
 
 
 def to_heads(header: Header, heads: Sequence[Head]) -> msg.HeadArray:
@@ -58,10 +62,8 @@ def to_transforms(header: Header, heads: Sequence[Head]) -> TFMessage:
     transforms = []
     for head in heads:
         x, y, z = head.position.tolist()
-        face, in_camera = (
-            f"face_{head.id}",
-            Transform(translation=Vector3(x=x, y=y, z=z), rotation=to_pose(head).orientation),
-        )
+        face = f"face_{head.id}"
+        in_camera = Transform(translation=Vector3(x=x, y=y, z=z), rotation=_to_orientation(head))
         in_face = Header(stamp=header.stamp, frame_id=face)
         transforms.append(TransformStamped(header=header, child_frame_id=face, transform=in_camera))
         transforms.append(TransformStamped(header=in_face, child_frame_id=f"gaze_{head.id}", transform=_GAZE_IN_FACE))

@@ -21,7 +21,7 @@ _QUEUE = 1000
 
 
 @contextmanager
-def running_node(topics: Mapping[str, type], *ros_args: str) -> Iterator[dict[str, list[Any]]]:
+def running_node(topics: Mapping[str, type]) -> Iterator[dict[str, list[Any]]]:
     """Yields a list for each topic, which grows as messages arrive."""
     listener, executor = Node("hough_pose_listener"), SingleThreadedExecutor()
     heard: dict[str, list[Any]] = {topic: [] for topic in topics}
@@ -35,7 +35,7 @@ def running_node(topics: Mapping[str, type], *ros_args: str) -> Iterator[dict[st
             executor.spin_once(timeout_sec=0.05)
 
     thread = threading.Thread(target=listen)
-    with subprocess.Popen([sys.executable, "-m", "hough_pose_ros", "node", "--ros-args", *ros_args]) as process:
+    with subprocess.Popen([sys.executable, "-m", "hough_pose_ros", "node"]) as process:
         thread.start()
         try:
             wait_until(

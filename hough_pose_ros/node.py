@@ -21,10 +21,10 @@ from hough_pose_ros.session import ros_session
 
 
 class HeadPoseNode(Node):
-    def __init__(self, **options: Any) -> None:
-        super().__init__("head_pose", **options)
+    def __init__(self) -> None:
+        super().__init__("head_pose")
         estimator = Estimator(
-            self._declare("model", "", "A model folder; empty for the shipped model", read_only=True) or None,
+            self._declare("model", "", "A model folder; empty for the shipped model", read_only=True),
             self._declare("device", "auto", "auto, cpu, cuda or cuda:N", read_only=True),
             self._declare(
                 "threads",

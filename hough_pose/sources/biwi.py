@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import struct
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -93,6 +94,10 @@ class BiwiSequence:
             raise InputError(f"{self.folder / name}: the calibration is missing; each Biwi sequence has its own")
         return read_calibration(self._files[name])
 
+    @cached_property
+    def _color_calibration(self) -> tuple[Camera, np.ndarray]:
+        return self._calibration("rgb.cal")
+
     def _file(self, number: int, ending: str) -> Path | None:
         return self._files.get(f"{self._stems[number]}_{ending}")
 
@@ -102,7 +107,7 @@ class BiwiSequence:
     def frame(self, number: int, with_color: bool = False) -> Frame:
         path, color_path = self.depth_path(number), self._file(number, "rgb.png") if with_color else None
         depth, color = read_depth(path), read_color(color_path) if color_path else None
-        color_camera, color_from_depth = self._calibration("rgb.cal") if color_path else (None, None)
+        color_camera, color_from_depth = self._color_calibration if color_path else (None, None)
         with naming(path):
             return Frame(depth, self.depth_camera, color, color_camera, color_from_depth, stamp=number / FRAME_RATE)
 

@@ -10,7 +10,6 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import chi2
 
 from hough_pose import Estimator, Frame, Head
-from hough_pose.geometry.face import MIDDLE
 from hough_pose_train.data.view import View, middles
 
 _FOUND_WITHIN, _FALSE_BEYOND = 0.15, 0.25
@@ -30,7 +29,7 @@ class Case:
     @property
     def middle(self) -> np.ndarray:
         if self.label is not None:
-            return self.label["position"] + self.label["rotation"] @ MIDDLE
+            return middles(self.label)
         assert self.head is not None
         return self.head.middle
 

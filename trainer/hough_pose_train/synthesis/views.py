@@ -20,16 +20,8 @@ _TILE = Camera(300, 300, 95.5, 95.5, 192, 192)
 _CLOSE_UPS_PER_PERSON, _TILES_PER_ROOM, _DECOYS_PER_TILE = 4, 5, 3
 _LEAST_VISIBLE = 0.25
 _DECOY_CLEARANCE = 0.13
-_WIDE_LENS = (
-    5.2,
-    3.4,
-    5e-5,
-    -4e-5,
-    0.17,
-    5.53,
-    5.1,
-    0.92,
-)  # strong barrel distortion, as on wide time-of-flight cameras
+# Strong barrel distortion, as on wide time-of-flight cameras.
+_WIDE_LENS = (5.2, 3.4, 5e-5, -4e-5, 0.17, 5.53, 5.1, 0.92)
 
 
 def _any_sensor(rng: Generator) -> Sensor:
