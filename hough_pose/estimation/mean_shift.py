@@ -11,27 +11,28 @@ _MOST_SEEDS = 256
 
 
 def modes(
-    votes: np.ndarray, weights: np.ndarray, bandwidth: float, separation: float, least: float
+    votes: np.ndarray, weights: np.ndarray, bandwidth: float | np.ndarray, separation: float, least: float
 ) -> Iterator[np.ndarray]:
     """Yields each vote's weight in every mode that gathers at least `least`, strongest first.
 
-    A mode uses up the votes within `separation` of it.
+    Each vote may have a bandwidth of its own. A mode uses up the votes within `separation` bandwidths of it.
     """
 
     def kernel(points: np.ndarray) -> np.ndarray:
         squares = (points * points).sum(1)[:, None] - 2 * points @ votes.T + lengths
-        return np.exp(np.maximum(squares * (-0.5 / bandwidth**2), -50))
+        return np.exp(np.maximum(squares * sharpness, -50))
 
-    lengths, weights = (votes * votes).sum(1), weights.copy()
+    lengths, weights, sharpness = (votes * votes).sum(1), weights.copy(), -0.5 / np.square(bandwidth)
     # One seed for each occupied cell of a grid keeps this linear in the votes, however many a near head casts.
-    cells = np.floor(votes / bandwidth) @ 4096.0 ** np.arange(votes.shape[1])
+    cell_size = np.exp2(np.log2(bandwidth).round())[..., None]
+    cells = np.floor(votes / cell_size) @ 4096.0 ** np.arange(votes.shape[1])
     _, first, members = np.unique(cells, return_index=True, return_inverse=True)
     seeds = votes[first[np.argsort(-np.bincount(members, weights))[:_MOST_SEEDS]]]
     for _ in range(_STEPS):
         pull = kernel(seeds) * weights
         seeds = pull @ votes / pull.sum(1, keepdims=True)
 
-    closeness, at_separation = kernel(seeds), np.exp(-0.5 * (separation / bandwidth) ** 2)
+    closeness, at_separation = kernel(seeds), np.exp(-0.5 * separation**2)
     while len(seeds) and (density := closeness @ weights).max() >= least:
         best = closeness[density.argmax()]
         yield best * weights

@@ -59,5 +59,5 @@ class Search:
         areas = grid.cell_solid_angle[cells] * surface**2 / (1 + np.exp(-logit))
         return [
             Candidate(shares @ votes / shares.sum(), shares @ ups / shares.sum(), self.support(shares.sum()))
-            for shares in modes(votes, areas, _BANDWIDTH, HEAD_SEPARATION, self._least_area)
+            for shares in modes(votes, areas, _BANDWIDTH, HEAD_SEPARATION / _BANDWIDTH, self._least_area)
         ]

@@ -13,6 +13,12 @@ CENTRE = np.array([-0.037, 0.0, -0.038])
 MIDDLE = np.array([-0.075, 0.0, -0.01])
 """The middle of the whole head, which can be told without knowing where the head faces."""
 
+ANCHOR = np.array([-0.03, 0.0, -0.03])
+"""The point that lies in the middle of a face's box, from the front and from the side."""
+
+FACE_HEIGHT = 0.18
+"""From the hairline to the chin of the mean face. One camera cannot tell size from distance, so it assumes this."""
+
 # fmt: off
 MEAN_LANDMARKS = np.array([
     (-71.0, -73.5, -0.7), (-68.5, -72.7, -22.4), (-62.5, -69.3, -42.1), (-56.2, -65.4, -60.8), (-46.4, -57.0, -81.6),
@@ -38,3 +44,15 @@ MIRRORED_LANDMARKS = np.r_[
 ]
 """Each landmark's counterpart on the other side of the face."""
 # fmt: on
+
+NEAREST_TO_LFW = [36, 39, 48, 54, 57, 51, 42, 45, 31, 35]
+"""The landmarks that lie nearest to the ten points of Dantone et al."""
+
+POINT_COUNT = LANDMARK_COUNT + len(NEAREST_TO_LFW)
+MEAN_POINTS = np.concatenate([MEAN_LANDMARKS, MEAN_LANDMARKS[NEAREST_TO_LFW]])
+"""What colour networks find in an image: the landmarks, then the ten LFW points."""
+
+MIRRORED_POINTS = np.r_[MIRRORED_LANDMARKS, LANDMARK_COUNT + np.array([7, 6, 3, 2, 4, 5, 1, 0, 9, 8])]
+JAW = slice(0, 17)
+POSE_CLASSES = (-2, -1, 0, 1, 2)
+"""Dantone's, from a profile that faces the image's right to one that faces its left."""

@@ -1,9 +1,13 @@
-"""Reads a depth image along chosen rays, whatever its units and without touching the rest of it."""
+"""Reads an image along chosen rays, without touching the rest of it."""
 
 from __future__ import annotations
 
+import math
+
 import cv2
 import numpy as np
+
+_WIDEST_STEP = 1.7  # pixels between bilinear samples
 
 
 def metres_per_unit(depth: np.ndarray) -> float:
@@ -18,3 +22,33 @@ def sample_depth(depth: np.ndarray, pixels: np.ndarray, gain: np.ndarray) -> np.
     samples *= gain
     samples *= metres_per_unit(depth)
     return samples
+
+
+def halved(image: np.ndarray, times: int) -> np.ndarray:
+    """Averages 2x2 blocks, dropping an odd row or column. OpenCV is several times faster at this than at other ratios."""
+    for _ in range(times):
+        height, width = (max(side // 2, 1) for side in image.shape[:2])
+        image = cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+    return image
+
+
+def shrunk_around(image: np.ndarray, corners: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
+    """The part of an image that holds `corners`, shrunk until samples `step` pixels apart do not alias.
+
+    Also gives the 3x3 matrix from the image's pixels to the part's.
+    """
+    times = max(int(math.log2(step / _WIDEST_STEP) + 1), 0)
+    factor, (height, width) = 2**times, image.shape[:2]
+    xs, ys = corners.T.tolist()
+    left, top = (int(min(max(min(low) - factor, 0), side - 1)) for low, side in ((xs, width), (ys, height)))
+    right, bottom = (int(max(max(high) + 2 * factor, start + 1)) for high, start in ((xs, left), (ys, top)))
+    to_part = [[1 / factor, 0, (0.5 - left) / factor - 0.5], [0, 1 / factor, (0.5 - top) / factor - 0.5], [0, 0, 1]]
+    return halved(image[top:bottom, left:right], times), np.array(to_part)
+
+
+def warp(image: np.ndarray, to_image: np.ndarray, side: int) -> np.ndarray:
+    """A square of `side` pixels, which the 3x3 matrix takes to the image's. What lies outside the image is black."""
+    corners = np.array([[0, 0, 1], [side, 0, 1], [0, side, 1], [side, side, 1]]) @ to_image.T
+    corners = corners[:, :2] / corners[:, 2:].clip(1e-9)
+    part, to_part = shrunk_around(image, corners, math.dist(corners[0], corners[3]) / (side * math.sqrt(2)))
+    return cv2.warpPerspective(part, to_part @ to_image, (side, side), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)

@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from hough_pose.errors import InputError
+from hough_pose.networks.color_refine import ColorRefine
+from hough_pose.networks.color_search import ColorSearch
 from hough_pose.networks.depth_refine import DepthRefine
 from hough_pose.networks.depth_search import DepthSearch
 from hough_pose.networks.layers import Network
 
-NETWORKS: dict[str, type[Network]] = {"depth_search": DepthSearch, "depth_refine": DepthRefine}
+NETWORKS: dict[str, type[Network]] = {"depth_search": DepthSearch, "depth_refine": DepthRefine, "color_search": ColorSearch, "color_refine": ColorRefine}
 
 
 def build_network(name: str, arguments: Mapping[str, Any]) -> Network:

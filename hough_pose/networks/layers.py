@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -18,6 +19,11 @@ class Network(nn.Module):
 
     def example_inputs(self) -> dict[str, Tensor]:
         raise NotImplementedError
+
+    def add_constants(self, **constants: np.ndarray) -> None:
+        """They follow the network to its device, and are not saved with its weights."""
+        for name, value in constants.items():
+            self.register_buffer(name, torch.tensor(value, dtype=torch.float32), persistent=False)
 
     def free_axes(self) -> dict[str, dict[int, int]]:
         """For each input, the axes that vary in size, and the number that each size is a multiple of."""

@@ -15,6 +15,7 @@ from hough_pose.errors import InputError, naming
 from hough_pose.geometry.camera import Camera, check_image_size
 
 CAMERA_FILE = "camera.json"
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".pgm", ".ppm")
 _DEPTH_SUFFIXES = (".png", ".tif", ".tiff", ".pgm")
 
 

@@ -42,16 +42,27 @@ def write_shard(folder: Path, views: Sequence[View]) -> None:
         )
         for view in views
     ]
+    depth, heads = np.concatenate([view.depth.ravel() for view in views]), np.concatenate([v.heads for v in views])
+    save_arrays(folder, {"depth": depth, "heads": heads, "views": np.array(rows, _ROW)})
+
+
+def save_arrays(folder: Path, arrays: dict[str, np.ndarray]) -> None:
     with new_output(folder) as draft:
         draft.mkdir()
-        np.save(draft / "depth.npy", np.concatenate([view.depth.ravel() for view in views]))
-        np.save(draft / "heads.npy", np.concatenate([view.heads for view in views]))
-        np.save(draft / "views.npy", np.array(rows, _ROW))
+        for name, array in arrays.items():
+            np.save(draft / f"{name}.npy", array)
 
 
-def find_shards(root: Path) -> list[Path]:
+def load_arrays(folder: Path, names: Sequence[str]) -> list[np.ndarray]:
+    try:
+        return [np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in names]
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{folder}: the shard is damaged: {error}") from error
+
+
+def find_shards(root: Path, index: str = "views") -> list[Path]:
     return sorted(
-        path.parent for path in root.rglob("views.npy") if not path.parent.parent.name.startswith(".partial-")
+        path.parent for path in root.rglob(f"{index}.npy") if not path.parent.parent.name.startswith(".partial-")
     )
 
 
@@ -62,12 +73,7 @@ def is_held_out(shard: Path) -> bool:
 
 class Shard:
     def __init__(self, folder: Path) -> None:
-        try:
-            self._depth, self._heads, self._rows = (
-                np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in ("depth", "heads", "views")
-            )
-        except (ValueError, EOFError) as error:
-            raise InputError(f"{folder}: the shard is damaged: {error}") from error
+        self._depth, self._heads, self._rows = load_arrays(folder, ("depth", "heads", "views"))
         self._pixel_starts = np.r_[0, np.cumsum(self._rows["size"].prod(1))]
         self._head_starts = np.r_[0, np.cumsum(self._rows["head_count"])]
         is_close_up = np.isfinite(self._rows["focus"][:, 0, 0])

@@ -13,13 +13,15 @@ from tqdm import tqdm
 from hough_pose_train.data.dataset import Dataset
 from hough_pose_train.training.batches import Batches
 from hough_pose_train.training.checkpoint import checkpoint_path
+from hough_pose_train.training.color_refine_task import ColorRefineTask
+from hough_pose_train.training.color_search_task import ColorSearchTask
 from hough_pose_train.training.recipe import Recipe
 from hough_pose_train.training.refine_task import RefineTask
 from hough_pose_train.training.search_task import SearchTask
 from hough_pose_train.training.state import TrainingState
 from hough_pose_train.training.task import Task
 
-_TASKS: dict[str, Task] = {"depth_search": SearchTask(), "depth_refine": RefineTask()}
+_TASKS: dict[str, Task] = {"depth_search": SearchTask(), "depth_refine": RefineTask(), "color_search": ColorSearchTask(), "color_refine": ColorRefineTask()}
 _CHECKPOINT_SECONDS = 60
 _WARM_UP_STEPS, _DECAY_SHARE = 100, 0.6
 _BAR = "{l_bar}{bar}| {remaining} left{postfix}"

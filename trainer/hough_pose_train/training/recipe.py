@@ -14,7 +14,7 @@ from omegaconf.errors import OmegaConfBaseException
 from hough_pose.errors import InputError
 
 _BUILT_IN = Path(__file__).parents[1] / "recipes"
-_STAGES = {"depth": {"search": "depth_search", "refine": "depth_refine"}}
+_STAGES = {"depth": {"search": "depth_search", "refine": "depth_refine"}, "color": {"search": "color_search", "refine": "color_refine"}}
 
 
 @dataclass

@@ -14,6 +14,7 @@ from hough_pose.backends.torch_runner import torch_device
 from hough_pose.errors import InputError
 from hough_pose.model import MANIFEST
 from hough_pose_train.data.dataset import Dataset
+from hough_pose_train.data.pictures import Pictures
 from hough_pose_train.export.folder import export_model
 from hough_pose_train.training.checkpoint import checkpoint_path
 from hough_pose_train.training.loop import train_stage
@@ -33,7 +34,7 @@ def train(recipe: Recipe, data: Path, run: Path, stages: Sequence[str], workers:
     device = torch_device(
         ("cuda" if torch.cuda.is_available() else "cpu") if recipe.device == "auto" else recipe.device
     )
-    dataset = Dataset(data)
+    dataset = Dataset(data) if recipe.modality == "depth" else Pictures(data)
     _reuse_freed_memory()
     cv2.setNumThreads(1)
     for name in stages or recipe.stages:

@@ -1,0 +1,183 @@
+"""The public photo sets, each found by its own layout under one folder."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy.io import loadmat
+from scipy.spatial.transform import Rotation
+
+from hough_pose.errors import InputError, naming
+from hough_pose.geometry.face import FACING_CAMERA, LANDMARK_COUNT
+from hough_pose.sources.images import PICTURE_SUFFIXES, read_color
+from hough_pose.sources.text import parse_numbers, read_lines
+from hough_pose_train.data.picture import Picture, placed, unlabelled_faces
+
+ZERO_OF_300W_LP = Rotation.from_rotvec([0, -2, 0], degrees=True).as_matrix()
+"""Our face frame in that of 300W-LP and AFLW2000: the mean difference on the AFW photos, which train."""
+
+_WIDEST_AFLW_ANGLE = np.radians(99)
+_COFW_POINTS = [8, 10, 22, 23, 27, 24, 11, 9, 18, 19]
+_ROOM_FOLDERS = ("houses dataset", "rooms")
+
+
+@dataclass(frozen=True)
+class Photo:
+    """Read only when asked, so that listing a set is quick and a damaged file costs only itself."""
+
+    source: str
+    name: str  # what the split goes by
+    is_held_out: bool
+    read_image: Callable[[], np.ndarray]
+    read_faces: Callable[[], np.ndarray]
+    is_complete: bool = False
+
+    def read(self) -> Picture:
+        return Picture(self.read_image(), placed(self.read_faces()), self.source, self.is_complete)
+
+
+def fold_of(name: str) -> int:
+    """From 0 to 9. Fold 0 is held out."""
+    return zlib.crc32(name.encode()) % 10
+
+
+def find_photos(root: Path) -> list[Photo]:
+    files = sorted(path for path in root.rglob("*") if not path.name.startswith("."))
+    return [photo for find in (_lfw, _300w, _300w_lp, _aflw2000, _wider, _cofw, _rooms) for photo in find(files)]
+
+
+def _pictures(files: list[Path]) -> list[Path]:
+    return [path for path in files if path.suffix.lower() in PICTURE_SUFFIXES]
+
+
+def _one_face(**labels: np.ndarray | float) -> np.ndarray:
+    faces = unlabelled_faces(1)
+    faces["points"][0, :68] = labels.pop("landmarks", np.nan)
+    faces["points"][0, LANDMARK_COUNT:] = labels.pop("lfw_points", np.nan)
+    for name, value in labels.items():
+        faces[name] = value
+    return faces
+
+
+def _lfw_face(labels: Path, row: str) -> np.ndarray:
+    with naming(f"{labels}: {row.split()[0]}"):
+        numbers = parse_numbers(row.split(maxsplit=1)[-1], (26,), "a box, the pose, 10, and ten points")
+    corner, points = numbers[:2], numbers[6:].reshape(10, 2)
+    return _one_face(box=np.r_[corner, corner + numbers[2:4]], pose_class=numbers[4], lfw_points=points + corner)
+
+
+def _lfw(files: list[Path]) -> Iterator[Photo]:
+    """Dantone's `lfw_ffd_ann.txt`, and the people's folders anywhere beside it."""
+    for labels in (path for path in files if path.name.lower() == "lfw_ffd_ann.txt"):
+        images = {f"{path.parent.name}/{path.name}".lower(): path for path in _pictures(files)}
+        for row in read_lines(labels):
+            if image := images.get(re.split(r"[\s,;]", row)[0].replace("\\", "/").lower()):
+                person, read_face = image.parent.name, partial(_lfw_face, labels, re.sub(r"[,;]", " ", row))
+                yield Photo("lfw", person, not fold_of(person), partial(read_color, image), read_face)
+
+
+def _pts_face(path: Path) -> np.ndarray:
+    rows = [row for row in read_lines(path) if not re.match(r"version|n_points|[{}]", row, re.IGNORECASE)]
+    with naming(path):
+        return _one_face(landmarks=parse_numbers("\n".join(rows), (136,), "68 points").reshape(68, 2) - 1)
+
+
+def _300w(files: list[Path]) -> Iterator[Photo]:
+    """`.pts` files beside their images. `testset` folders are the common test set, and the private one is left out."""
+    images = {path.with_suffix(""): path for path in _pictures(files)}
+    for labels in files:
+        folder = labels.parent.name.lower()
+        if labels.suffix.lower() == ".pts" and folder not in ("01_indoor", "02_outdoor"):
+            if image := images.get(labels.with_suffix("")):
+                yield Photo(
+                    "300w", image.stem, folder == "testset", partial(read_color, image), partial(_pts_face, labels)
+                )
+
+
+def _read_mat(path: Path, name: str) -> np.ndarray:
+    try:
+        return np.asarray(loadmat(path, variable_names=[name])[name], float)
+    except Exception as error:  # SciPy raises many kinds for a damaged file
+        raise InputError(f"{path}: not a MATLAB file with '{name}' in it: {error!r}") from error
+
+
+def _face_rotation(pose: Path) -> np.ndarray:
+    angles = _read_mat(pose, "Pose_Para").ravel()[:3] * (-1, 1, 1)
+    return Rotation.from_euler("XYZ", angles).as_matrix() @ FACING_CAMERA @ ZERO_OF_300W_LP
+
+
+def _turned_face(landmarks: Path, pose: Path) -> np.ndarray:
+    rotation = _face_rotation(pose) if pose.exists() else np.nan
+    return _one_face(landmarks=_read_mat(landmarks, "pts_2d") - 1, rotation=rotation)
+
+
+def _300w_lp(files: list[Path]) -> Iterator[Photo]:
+    """Its LFPW and Helen parts hold 300-W's test photos, so a Helen photo counts only if `helen/trainset` has it."""
+    landmarks = {path.name.removesuffix("_pts.mat"): path for path in files if path.name.endswith("_pts.mat")}
+    safe = {f"HELEN_{path.stem}" for path in files if path.parent.name.lower() == "trainset"}
+    for image in _pictures(files):
+        original = image.stem.rpartition("_")[0]
+        is_test = original not in safe if original.startswith("HELEN_") else original.startswith("LFPW_image_test")
+        if image.stem in landmarks and not is_test and not image.parent.name.endswith("_Flip"):
+            read_face = partial(_turned_face, landmarks[image.stem], image.with_suffix(".mat"))
+            yield Photo("300w_lp", image.stem, False, partial(read_color, image), read_face)
+
+
+def _aflw_face(labels: Path) -> np.ndarray:
+    return _one_face(landmarks=_read_mat(labels, "pt3d_68")[:2].T - 1, rotation=_face_rotation(labels))
+
+
+def _aflw2000(files: list[Path]) -> Iterator[Photo]:
+    for labels in files:
+        if re.fullmatch(r"image\d{5}\.mat", labels.name) and (image := labels.with_suffix(".jpg")).exists():
+            if np.abs(_read_mat(labels, "Pose_Para").ravel()[:3]).max() <= _WIDEST_AFLW_ANGLE:
+                yield Photo("aflw2000", image.name, True, partial(read_color, image), partial(_aflw_face, labels))
+
+
+def _wider_faces(where: str, rows: list[str]) -> np.ndarray:
+    with naming(where):
+        table = np.reshape([parse_numbers(row, (10,), "a box and six attributes") for row in rows], (-1, 10))
+    table = table[table[:, 2:4].min(1) > 0]
+    faces = unlabelled_faces(len(table))
+    faces["box"] = np.column_stack([table[:, :2], table[:, :2] + table[:, 2:4]]) - 0.5
+    faces["presence"][table[:, 7] == 1] = np.nan
+    return faces
+
+
+def _wider(files: list[Path]) -> Iterator[Photo]:
+    for labels in (path for path in files if re.fullmatch(r"wider_face_\w+_bbx_gt\.txt", path.name.lower())):
+        images, rows = {path.name: path for path in _pictures(files)}, read_lines(labels)
+        starts = [number for number, row in enumerate(rows) if row.lower().endswith(".jpg")]
+        for start, end in zip(starts, [*starts[1:], len(rows)], strict=False):
+            if image := images.get(re.split(r"[/\\]", rows[start])[-1]):
+                read_faces = partial(_wider_faces, f"{labels}: {image.name}", rows[start + 2 : end])
+                yield Photo("wider", image.name, not fold_of(image.name), partial(read_color, image), read_faces, True)
+
+
+def _cofw(files: list[Path]) -> Iterator[Photo]:
+    """The test file, grey or in colour, with the ten points that it shares with LFW."""
+    for path in (path for path in files if re.fullmatch(r"cofw_test(_color)?\.mat", path.name.lower())):
+        from pymatreader import read_mat  # MATLAB's HDF5 files need it, and it is slow to import
+
+        try:
+            content = read_mat(path, ["IsT", "phisT"])
+            images, table = content["IsT"], np.reshape(content["phisT"], (-1, 3, 29))
+        except (OSError, ValueError, KeyError) as error:
+            raise InputError(f"{path}: not COFW's test file, with IsT and phisT in it: {error!r}") from error
+        for number, (image, row) in enumerate(zip(images, table, strict=True)):
+            read_face = partial(_one_face, lfw_points=row[:2, _COFW_POINTS].T - 1)
+            yield Photo("cofw", str(number), True, partial(np.ascontiguousarray, image, np.uint8), read_face)
+
+
+def _rooms(files: list[Path]) -> Iterator[Photo]:
+    """Pictures of places with nobody in them."""
+    for image in _pictures(files):
+        if image.parent.name.lower() in _ROOM_FOLDERS:
+            read_image, read_faces = partial(read_color, image), partial(unlabelled_faces, 0)
+            yield Photo("rooms", image.name, not fold_of(image.name), read_image, read_faces, True)

@@ -1,0 +1,78 @@
+"""Finds the colour data sets under a folder and draws pictures from them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.random import Generator
+
+from hough_pose.errors import InputError
+from hough_pose_train.data.photo_sets import Photo, find_photos
+from hough_pose_train.data.picture import Picture
+from hough_pose_train.data.picture_shards import INDEX, PictureShard
+from hough_pose_train.data.shards import find_shards
+
+# How often each source is drawn. The sets differ tenfold in size, and the small ones have the best labels.
+_OVERVIEW_SHARES = {"wider": 68.0, "rooms": 10.0, "lfw": 6.0, "300w": 6.0, "300w_lp": 10.0}
+_CLOSE_UP_SHARES = {"300w": 24.0, "lfw": 26.0, "300w_lp": 14.0, "wider": 14.0, "wider_box": 8.0, "decoy": 14.0}
+_OTHER_SHARE = 30.0
+
+
+class Part(Protocol):
+    sources: np.ndarray
+    overviews: np.ndarray
+    close_ups: np.ndarray
+
+    def __getitem__(self, index: int) -> Picture: ...
+
+
+class _Photos:
+    """Decoded for each draw, which suits small sets. `photos` prepares large ones."""
+
+    def __init__(self, photos: Sequence[Photo]) -> None:
+        self._photos, self.sources = photos, np.array([photo.source for photo in photos])
+        self.overviews = np.arange(len(photos))
+        self.close_ups = np.flatnonzero([not photo.is_complete for photo in photos])
+
+    def __getitem__(self, index: int) -> Picture:
+        return self._photos[index].read()
+
+
+class _Urn:
+    def __init__(self, parts: Sequence[Part], kind: str, shares: dict[str, float]) -> None:
+        self.members: dict[str, list[tuple[Part, int]]] = defaultdict(list)
+        for part in parts:
+            for index in getattr(part, kind):
+                self.members[str(part.sources[index])].append((part, index))
+        self._groups = list(self.members.values())
+        self._ends = np.cumsum([shares.get(source, _OTHER_SHARE) for source in self.members])
+
+    def draw(self, rng: Generator) -> Picture:
+        group = self._groups[np.searchsorted(self._ends, rng.random() * self._ends[-1])]
+        part, index = group[rng.integers(len(group))]
+        return part[index]
+
+
+class Pictures:
+    def __init__(self, root: Path) -> None:
+        parts: list[Part] = [PictureShard(folder) for folder in find_shards(root, INDEX)]
+        parts.append(_Photos([photo for photo in find_photos(root) if not photo.is_held_out]))
+        self._overviews = _Urn(parts, "overviews", _OVERVIEW_SHARES)
+        self._close_ups = _Urn(parts, "close_ups", _CLOSE_UP_SHARES)
+        if not self._overviews.members and not self._close_ups.members:
+            raise InputError(f"{root}: no training photos here, from `photos` or in the layout of a known set")
+        self.summary = {
+            f"{source}_{kind}": len(members)
+            for kind, urn in (("overviews", self._overviews), ("close_ups", self._close_ups))
+            for source, members in urn.members.items()
+        }
+
+    def overview(self, rng: Generator) -> Picture:
+        return self._overviews.draw(rng)
+
+    def close_up(self, rng: Generator) -> Picture:
+        return self._close_ups.draw(rng)

@@ -1,0 +1,1 @@
+"""From public photos to training pictures, with the labels that the sets lack."""
