@@ -10,6 +10,8 @@ find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/Attention.msg
+  msg/AttentionArray.msg
   msg/Head.msg
   msg/HeadArray.msg
   msg/Landmarks.msg
@@ -27,8 +29,18 @@ if(NOT MESSAGES_ONLY)
 endif()
 
 install(PROGRAMS scripts/head_pose DESTINATION lib/${PROJECT_NAME})
-install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
+install(DIRECTORY config launch rviz DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
 install(FILES LICENSE NOTICE DESTINATION share/${PROJECT_NAME})
+
+if(BUILD_TESTING AND NOT MESSAGES_ONLY)
+  find_package(ament_cmake_pytest REQUIRED)
+  # From the build folder, so that the tests import the installed package and its messages.
+  foreach(part runtime ros)
+    ament_add_pytest_test(${part} test/${part} TIMEOUT 900 WORKING_DIRECTORY ${CMAKE_BINARY_DIR}
+      ENV PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 "PYTEST_ADDOPTS=--ignore-glob=*test_colcon.py"
+      APPEND_ENV PYTHONPATH=${CMAKE_INSTALL_PREFIX}/${PYTHON_INSTALL_DIR} LD_LIBRARY_PATH=${CMAKE_INSTALL_PREFIX}/lib)
+  endforeach()
+endif()
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

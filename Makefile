@@ -18,6 +18,7 @@ setup: $(VENV)/.node $(VENV)/.trainer
 
 demo: $(VENV)/.node
 	$(WITH_MESSAGES) $(BIN)/hough-pose demo sample --output demo-output/demo.gif --overwrite
+	$(WITH_MESSAGES) $(BIN)/hough-pose demo sample/photo --output demo-output/color.gif --overwrite
 
 test: lint
 	$(WITH_MESSAGES) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest
@@ -38,7 +39,7 @@ $(VENV)/.runtime: $(VENV)/.for-$(ROS) pyproject.toml
 	$(PIP_INSTALL) $(IN_PLACE) .
 	touch $@
 
-$(VENV)/.node: $(VENV)/.runtime CMakeLists.txt $(wildcard msg/*.msg) tools/setup_ros.sh tools/ros-wheels.txt
+$(VENV)/.node: $(VENV)/.runtime CMakeLists.txt $(wildcard msg/*.msg tools/*/msg/*.msg) tools/setup_ros.sh tools/ros-wheels.txt
 	tools/setup_ros.sh $(VENV)
 	touch $@
 

@@ -2,7 +2,7 @@
 <package format="3">
   <name>hough_pose_ros</name>
   <version>0.1.0</version>
-  <description>The 6-DoF pose, TF frames and landmarks of every head that a depth camera sees, by Hough Networks.</description>
+  <description>The 6-DoF pose, TF frames and landmarks of every head that a depth or colour camera sees, by Hough Networks. The code and the depth weights are Apache-2.0. The colour weights saw research-only data; inputs:=depth never loads them.</description>
   <maintainer email="maintainers@example.org">The hough_pose_ros maintainers</maintainer>
   <license>Apache-2.0</license>
 
@@ -17,10 +17,11 @@
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>lifecycle_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
@@ -28,7 +29,10 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
-  <!-- onnxruntime and rosbags come from pip; the README has the command. -->
+  <!-- onnxruntime and rosbags come from pip; the README has the command. hri_msgs and rviz2 are used if present. -->
+
+  <test_depend>ament_cmake_pytest</test_depend>
+  <test_depend>python3-scipy</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

@@ -1,7 +1,15 @@
 # The head_pose node's parameters, at their defaults.
 /**:
   ros__parameters:
-    model: ""        # a model folder; empty for the shipped model
-    device: auto     # auto, cpu, cuda or cuda:N
-    threads: 1       # for each network on the CPU
-    min_score: 0.5   # heads that score less are dropped; can change while running
+    camera: auto             # a preset of cameras.yaml, auto, or none for only the node's own topics
+    inputs: auto             # depth or color to use only that one
+    model: ""                # a model folder; empty for the shipped model
+    device: auto             # auto, cpu, cuda or cuda:N
+    threads: 1               # for each network on the CPU
+    min_score: 0.5           # heads that score less are dropped; can change while running
+    fixed_frame: ""          # a TF frame to track in while the camera moves, such as odom
+    target_frame: ""         # a TF frame to publish in, such as base_link; empty for the camera's
+    attention_targets: [""]  # TF frames of which ~/attention says which one each head faces
+    attention_angle: 20.0    # degrees within which a head faces a target; can change while running
+    view_frame: ""           # a name under which to publish an upright frame at the camera, for RViz
+    autostart: true          # false leaves the transitions to a lifecycle manager

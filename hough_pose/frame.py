@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from hough_pose.errors import InputError
-from hough_pose.geometry.camera import Camera
+from hough_pose.geometry.camera import Camera, check_image_size
+
+ASSUMED_VIEW_DEGREES = 62
+"""Across the longer side of a colour image that has no calibration, as on most webcams."""
 
 
 @dataclass(eq=False)
 class Frame:
-    """Integer depth is millimetres, float depth is metres, and colour is RGB.
+    """Integer depth is millimetres, float depth is metres, and colour is RGB or grey.
 
     Without `color_from_depth` the two cameras share an optical frame, and without `color_camera` also a view.
     """
@@ -28,29 +33,62 @@ class Frame:
     def __post_init__(self) -> None:
         if self.depth is None and self.color is None:
             raise InputError("a frame needs a depth or a colour image")
-        if self.stamp is not None and not np.isfinite(self.stamp):
+        if self.stamp is not None and not math.isfinite(self.stamp):
             raise InputError(f"the stamp must be a number of seconds, not {self.stamp}")
         if self.depth is not None:
             if self.depth_camera is None:
                 raise InputError("depth needs its calibration: give depth_camera")
             self.depth = _plain_depth(np.asarray(self.depth))
             _check_size("depth", self.depth, self.depth_camera)
-        if self.color is not None and self.color_camera is not None:
-            _check_size("colour", self.color, self.color_camera)
+        if self.color is not None:
+            self.color = _plain_color(np.asarray(self.color))
+            _check_size("colour", self.color, self.image_camera())
         self.color_from_depth = _rigid("color_from_depth", self.color_from_depth)
         self.world_from_camera = _rigid("world_from_camera", self.world_from_camera)
 
+    @property
+    def is_calibrated(self) -> bool:
+        return self.depth_camera is not None or self.color_camera is not None
+
+    @property
+    def color_from_results(self) -> np.ndarray | None:
+        """Results are in the depth camera's frame, or in the colour camera's if there is no depth image."""
+        return None if self.depth is None or self.color is None else self.color_from_depth
+
     def image_camera(self) -> Camera:
         """The camera that a head's `pixels` refer to: the colour camera if there is a colour image."""
-        camera = self.depth_camera if self.color is None else self.color_camera or self.depth_camera
-        if camera is None:
-            raise InputError("the frame has no calibration")
-        return camera if self.color is None or self.color_camera else camera.resized(*self.color.shape[1::-1])
+        if self.color is None:
+            assert self.depth_camera is not None
+            return self.depth_camera
+        return self.color_camera or _stand_in(self.depth_camera, *self.color.shape[1::-1])
 
     def to_pixels(self, points: np.ndarray) -> np.ndarray:
-        if self.color is not None and self.color_from_depth is not None:
-            points = points @ self.color_from_depth[:3, :3].T + self.color_from_depth[:3, 3]
+        if (transform := self.color_from_results) is not None:
+            points = points @ transform[:3, :3].T + transform[:3, 3]
         return self.image_camera().project(points)
+
+
+@lru_cache(maxsize=4)
+def _stand_in(depth_camera: Camera | None, width: int, height: int) -> Camera:
+    if depth_camera is not None:
+        return depth_camera.resized(width, height)
+    focal = max(width, height) / 2 / math.tan(math.radians(ASSUMED_VIEW_DEGREES / 2))
+    return Camera(focal, focal, (width - 1) / 2, (height - 1) / 2, width, height)
+
+
+def _plain_color(color: np.ndarray) -> np.ndarray:
+    """Bytes of grey or RGB, without a copy if it already is."""
+    if color.ndim not in (2, 3) or color.shape[2:] not in ((), (1,), (3,), (4,)) or color.dtype.kind not in "uif":
+        raise InputError(f"colour must be rows of grey, RGB or RGBA pixels, not {color.dtype} {color.shape}")
+    check_image_size(*color.shape[1::-1])
+    if color.ndim == 3:
+        color = color[..., 0] if color.shape[2] == 1 else color[..., :3]
+    if color.dtype != np.uint8:
+        # Infrared cameras fill any part of their 16 bits, and floats may end at 1 or at 255.
+        color = np.nan_to_num(color.astype(np.float32), posinf=0, neginf=0)
+        brightest = max(float(np.percentile(color[::4, ::4], 99.5)), 1e-6)
+        color = (color * (255 / brightest)).clip(0, 255).astype(np.uint8)
+    return np.ascontiguousarray(color)
 
 
 def _plain_depth(depth: np.ndarray) -> np.ndarray:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hough_pose.geometry.face import CENTRE, MIDDLE
+from hough_pose.geometry.rotations import turned_covariance
 
 
 @dataclass(eq=False)
 class Head:
-    """Metres and radians, in the depth camera's optical frame. What the model does not output is None."""
+    """Metres and radians, in the optical frame of the depth camera, or without depth of the colour camera.
+
+    What the model does not output is None.
+    """
 
     score: float
     position: np.ndarray  # of the face frame's origin, the sellion
@@ -22,8 +26,8 @@ class Head:
     landmarks: np.ndarray | None = None  # the 68-point scheme, then the right and left pupil
     pixels: np.ndarray | None = None  # in the colour image if there is one
     landmark_confidence: np.ndarray | None = None
-    lfw_points: np.ndarray | None = None
-    pose_class: int | None = None
+    lfw_points: np.ndarray | None = None  # the paper's ten points, in the same image as `pixels`
+    pose_class: int | None = None  # from -2, a profile that faces the image's right, to 2
     id: str = ""  # given by a Tracker
 
     @property
@@ -35,3 +39,14 @@ class Head:
     def middle(self) -> np.ndarray:
         """The middle of the whole head, between the ears."""
         return self.position + self.rotation @ MIDDLE
+
+    def moved(self, transform: np.ndarray) -> Head:
+        """The same head in another frame. `transform` is 4x4, and takes points to that frame."""
+        turn, shift = transform[:3, :3], transform[:3, 3]
+        return replace(
+            self,
+            position=turn @ self.position + shift,
+            rotation=turn @ self.rotation,
+            covariance=turned_covariance(self.covariance, turn),
+            landmarks=None if self.landmarks is None else self.landmarks @ turn.T + shift,
+        )

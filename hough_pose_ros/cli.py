@@ -1,4 +1,4 @@
-"""The `hough-pose` command. Only `node`, `play` and `demo` need ROS."""
+"""The `hough-pose` command. `node`, `play`, `demo` and `soak` need ROS."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from hough_pose.commands import bag, bench, estimate
-from hough_pose.commands.common import add_overwrite_argument, positive, run_command
+from hough_pose.commands.common import add_input_arguments, add_overwrite_argument, positive, run_command
 from hough_pose.errors import InputError
 
 
@@ -18,6 +18,8 @@ def _run_with_ros(module: str, arguments: argparse.Namespace) -> None:
     try:
         command = importlib.import_module(f"hough_pose_ros.{module}")
     except ModuleNotFoundError as error:
+        if error.name == "rosbags":
+            raise
         raise InputError(
             f"this command needs ROS 2 and the package's messages, and '{error.name}' is missing; "
             "source a workspace in which hough_pose_ros is built, or run `make setup` in its checkout"
@@ -26,7 +28,7 @@ def _run_with_ros(module: str, arguments: argparse.Namespace) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("hough-pose", description="Head pose from depth cameras.")
+    parser = argparse.ArgumentParser("hough-pose", description="Head pose from depth and colour cameras.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
     for name, module in {"estimate": estimate, "bag": bag, "bench": bench}.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
@@ -48,10 +50,16 @@ def _parser() -> argparse.ArgumentParser:
         "--wait", type=float, default=10.0, help="the most seconds to wait for a subscriber (default: 10)"
     )
 
-    demo = ros_command("demo", "Play depth through the real node on loopback, print the poses and save an animation.")
-    demo.add_argument("input", type=Path, help="a Biwi sequence, or depth images with a camera.json")
+    demo = ros_command(
+        "demo", "Play an input through the real node on loopback, print the poses and save an animation."
+    )
+    demo.add_argument("input", type=Path, help="anything that `estimate` takes")
     demo.add_argument("-o", "--output", type=Path, required=True, help="the .gif to write")
     add_overwrite_argument(demo)
+
+    soak = ros_command("soak", "Feed the real node at 30 Hz on loopback, and measure its delay, load and memory.")
+    add_input_arguments(soak)
+    soak.add_argument("--minutes", type=positive(float), default=10.0, help="(default: 10)")
     return parser
 
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from geometry_msgs.msg import Point, Pose, PoseWithCovariance, Quaternion, Transform, TransformStamped, Vector3
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import Image, PointCloud2, PointField
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
-from hough_pose import Head
+from hough_pose import Camera, Frame, Head
+from hough_pose.geometry.resample import metres_per_unit
 from hough_pose.geometry.rotations import quaternion
 from hough_pose_ros import msg
 
@@ -75,3 +77,36 @@ def to_image(header: Header, rgb: np.ndarray) -> Image:
     return Image(
         header=header, height=height, width=width, encoding="rgb8", step=3 * width, data=array("B", rgb.tobytes())
     )
+
+
+def to_attention(header: Header, heads: Sequence[Head], faced: Sequence[tuple[str, float]]) -> msg.AttentionArray:
+    pairs = zip(heads, faced, strict=True)
+    entries = [msg.Attention(id=head.id, target=target, angle=angle) for head, (target, angle) in pairs]
+    return msg.AttentionArray(header=header, heads=entries)
+
+
+def to_view_frame(header: Header, name: str) -> TFMessage:
+    """x forward and z up, from an optical frame."""
+    upright = Transform(rotation=Quaternion(x=0.5, y=-0.5, z=0.5, w=0.5))
+    return TFMessage(transforms=[TransformStamped(header=header, child_frame_id=name, transform=upright)])
+
+
+def to_cloud(header: Header, frame: Frame) -> PointCloud2:
+    """Thinned to about 30,000 points, for looking at."""
+    points = np.empty((0, 3), "<f4")
+    if frame.depth is not None and frame.depth_camera is not None:
+        step, rays = _cloud_rays(frame.depth_camera)
+        metres = frame.depth[::step, ::step] * np.float32(metres_per_unit(frame.depth))
+        is_read = (metres > 0) & (metres < 20)
+        points = rays[is_read] * metres[is_read, None]
+    fields = [
+        PointField(name=name, offset=4 * axis, datatype=PointField.FLOAT32, count=1) for axis, name in enumerate("xyz")
+    ]
+    sizes = {"height": 1, "width": len(points), "point_step": 12, "row_step": points.nbytes}
+    return PointCloud2(header=header, fields=fields, is_dense=True, data=array("B", points.tobytes()), **sizes)
+
+
+@lru_cache(maxsize=1)
+def _cloud_rays(camera: Camera) -> tuple[int, np.ndarray]:
+    step = max(camera.width // 200, 1)
+    return step, camera.all_rays(step)

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import math
 import os
 import tempfile
 from pathlib import Path
 
 from PIL import Image as Picture
 from rclpy.node import Node
-from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Image
 
 from hough_pose.errors import InputError
 from hough_pose.geometry.face import FACING_CAMERA
+from hough_pose.geometry.rotations import from_quaternion
 from hough_pose.outputs.bag import write_bag
 from hough_pose.outputs.files import new_output
 from hough_pose.sources.messages import seconds
@@ -57,7 +58,8 @@ def _print_poses(messages: list[HeadArray]) -> None:
     for message in messages:
         for head in sorted(message.heads, key=lambda head: head.id):
             at, turn = head.pose.pose.position, head.pose.pose.orientation
-            from_frontal = Rotation.from_matrix(FACING_CAMERA.T) * Rotation.from_quat([turn.x, turn.y, turn.z, turn.w])
-            angles = "".join(f"{angle:7.1f}" for angle in from_frontal.as_euler("ZYX", True))
+            (a, _, _), (b, _, _), (c, d, e) = FACING_CAMERA.T @ from_quaternion(turn.x, turn.y, turn.z, turn.w)
+            yaw_pitch_roll = math.atan2(b, a), -math.asin(c), math.atan2(d, e)
+            angles = "".join(f"{math.degrees(angle):7.1f}" for angle in yaw_pitch_roll)
             place = "".join(f"{metres:9.3f}" for metres in (at.x, at.y, at.z))
             print(f"{seconds(message.header.stamp):5.2f} {head.id:>3} {head.score:6.2f}{place}{angles}")

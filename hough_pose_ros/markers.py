@@ -1,4 +1,4 @@
-"""What RViz draws for each head: its shape, axes, landmarks and id."""
+"""What RViz draws for each head: its mesh, axes, facing ray, landmarks and id."""
 
 from __future__ import annotations
 
@@ -14,7 +14,8 @@ from hough_pose import Head
 from hough_pose_ros.conversions import to_points, to_pose
 
 _LIFETIME = Duration(sec=1)  # so that nobody lingers when the camera stops
-_AXES = to_points(np.kron(np.diag([0.25, 0.1, 0.1]), [[0], [1]]))  # the long one is where the face points
+_AXES = to_points(np.kron(np.diag([0.1, 0.1, 0.1]), [[0], [1]]))
+_MESH = "package://hough_pose_ros/rviz/head.stl"
 _AXIS_COLORS = [ColorRGBA(r=r, g=g, b=b, a=1.0) for r, g, b in np.eye(3).repeat(2, 0).tolist()]
 
 
@@ -29,9 +30,10 @@ def to_markers(header: Header, heads: Sequence[Head]) -> MarkerArray:
 
 def _markers_of(head: Head) -> Iterator[Marker]:
     pose, white = to_pose(head), ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
-    skull = Pose(position=to_points(head.middle)[0], orientation=pose.orientation)
-    skin = ColorRGBA(r=0.55, g=0.7, b=0.9, a=0.5)
-    yield Marker(ns="head", type=Marker.SPHERE, pose=skull, scale=Vector3(x=0.17, y=0.14, z=0.21), color=skin)
+    skin, whole = ColorRGBA(r=0.55, g=0.7, b=0.9, a=0.8), Vector3(x=1.0, y=1.0, z=1.0)
+    yield Marker(ns="head", type=Marker.MESH_RESOURCE, mesh_resource=_MESH, pose=pose, scale=whole, color=skin)
+    orange = ColorRGBA(r=1.0, g=0.55, b=0.1, a=0.8)
+    yield Marker(ns="ray", type=Marker.ARROW, pose=pose, scale=Vector3(x=0.5, y=0.004, z=0.004), color=orange)
     yield Marker(
         ns="axes",
         type=Marker.LINE_LIST,

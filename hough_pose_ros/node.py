@@ -1,66 +1,101 @@
-"""The head_pose node: depth in, tracked heads out."""
+"""The head_pose node: images in, tracked heads out."""
 
 from __future__ import annotations
 
 import argparse
+import gc
 import time
-from typing import Any
 
 import rclpy
-from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
-from rclpy.exceptions import ParameterException
-from rclpy.node import Node
-from std_msgs.msg import Header
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 
-from hough_pose import Estimator, Frame, InputError, Tracker
-from hough_pose.estimation.estimator import DEFAULT_MIN_SCORE
-from hough_pose_ros.depth_input import DepthInput
+from hough_pose import Estimator, InputError
+from hough_pose.sources.streams import Capture
 from hough_pose_ros.diagnostics import Diagnostics
+from hough_pose_ros.inputs import Inputs
 from hough_pose_ros.outputs import Outputs
+from hough_pose_ros.parameters import Parameters
+from hough_pose_ros.pipeline import Pipeline
 from hough_pose_ros.session import ros_session
 
 
-class HeadPoseNode(Node):
+class HeadPoseNode(LifecycleNode):
+    """Configuring loads the model, and activating subscribes."""
+
     def __init__(self) -> None:
         super().__init__("head_pose")
-        estimator = Estimator(
-            self._declare("model", "", "A model folder; empty for the shipped model", read_only=True),
-            self._declare("device", "auto", "auto, cpu, cuda or cuda:N", read_only=True),
-            self._declare(
-                "threads",
-                1,
-                "For each network on the CPU",
-                read_only=True,
-                integer_range=[IntegerRange(from_value=1, to_value=64)],
-            ),
-        )
-        unit_range = [FloatingPointRange(from_value=0.0, to_value=1.0)]
-        self._declare(
-            "min_score", DEFAULT_MIN_SCORE, "Heads that score less are dropped", floating_point_range=unit_range
-        )
-        self._tracker = Tracker(estimator)
-        self._frame_id: str | None = None
-        self._outputs = Outputs(self)
-        self._diagnostics = Diagnostics(self, estimator.device, lambda: self._input.waiting_for())
-        self._input: DepthInput = DepthInput(self, self._process, self._diagnostics.count_fault)
-        self.get_logger().info(f"ready on {estimator.device} with the model in {estimator.model.folder}")
+        self._settings, self._diagnostics = Parameters(self), Diagnostics(self)
+        self._estimator: Estimator | None = None
+        self._inputs: Inputs | None = None
+        self._failure: InputError | None = None
+        if self._settings["autostart"]:
+            for transition in (self.trigger_configure, self.trigger_activate):
+                transition()
+                if self._failure:
+                    raise self._failure
 
-    def _declare(self, name: str, default: Any, description: str, **limits: Any) -> Any:
+    def _failed(self, error: InputError) -> TransitionCallbackReturn:
+        self._failure = error
+        if not self._settings["autostart"]:
+            self.get_logger().error(str(error))
+        return TransitionCallbackReturn.FAILURE
+
+    def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         try:
-            return self.declare_parameter(name, default, ParameterDescriptor(description=description, **limits)).value
-        except ParameterException as error:
-            raise InputError(f"parameter '{name}': {error}") from error
+            self._estimator = Estimator(*(self._settings[name] for name in ("model", "device", "threads", "inputs")))
+        except InputError as error:
+            return self._failed(error)
+        self._diagnostics.device, self._diagnostics.state = self._estimator.device, "inactive"
+        return TransitionCallbackReturn.SUCCESS
 
-    def _process(self, header: Header, frame: Frame) -> None:
-        start = time.perf_counter()
-        if header.frame_id != self._frame_id:  # another camera: what was tracked is somewhere else now
-            self._frame_id = header.frame_id
-            self._tracker.reset()
-        self._tracker.estimator.min_score = self.get_parameter("min_score").value
-        self._outputs.publish(header, frame, self._tracker.update(frame))
-        self._diagnostics.count_frame(time.perf_counter() - start)
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        assert self._estimator
+        estimator, settings = self._estimator, self._settings
+        self._pipeline = Pipeline(estimator, settings, self.get_namespace())
+        try:
+            self._inputs = Inputs(
+                self,
+                settings["camera"],
+                list(estimator.finders),
+                self._pipeline.frames,
+                self._process,
+                self._diagnostics.count_fault,
+            )
+        except InputError as error:
+            return self._failed(error)
+        self._outputs = Outputs(self, settings["view_frame"])
+        self._diagnostics.watch(self._inputs.waiting_for)
+        self.get_logger().info(f"ready on {estimator.device} with the model in {estimator.model.folder}")
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        if self._inputs:
+            self._inputs.close()
+            self._outputs.close()
+        self._inputs, self._diagnostics.state = None, "inactive"
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._estimator, self._diagnostics.state = None, "unconfigured"
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self.on_deactivate(state)
+        self._estimator, self._diagnostics.state = None, "finalized"
+        return TransitionCallbackReturn.SUCCESS
+
+    def _process(self, capture: Capture) -> None:
+        assert self._inputs
+        start, streams = time.monotonic(), self._inputs.streams
+        self._outputs.publish(self._pipeline(capture, streams.transforms))
+        trouble = streams.trouble or self._pipeline.trouble
+        self._diagnostics.count_frame(
+            time.monotonic() - start, time.monotonic() - capture.arrived, streams.skipped, trouble
+        )
 
 
 def run(arguments: argparse.Namespace) -> None:
     with ros_session(arguments.ros_args):
-        rclpy.spin(HeadPoseNode())
+        node = HeadPoseNode()
+        gc.freeze()  # a full collection would otherwise walk every imported module, and delay a frame by 20 ms
+        rclpy.spin(node)

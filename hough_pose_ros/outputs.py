@@ -2,44 +2,89 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Any
 
 from geometry_msgs.msg import PoseStamped
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from hough_pose import Frame, Head
 from hough_pose.outputs.drawing import annotate
-from hough_pose.tracking.nearest import NearestHead
 from hough_pose_ros import conversions
+from hough_pose_ros.inputs import LATCHED
 from hough_pose_ros.markers import to_markers
-from hough_pose_ros.msg import HeadArray, LandmarksArray
+from hough_pose_ros.msg import AttentionArray, HeadArray, LandmarksArray
+from hough_pose_ros.pipeline import Result
 
 _QUEUE, _TF_QUEUE = 10, 100
+_STALE_AFTER = 1.0
+
+# Most of these cost more than the estimate itself, so they are made only for a listener.
+_ON_REQUEST: dict[str, tuple[type, Callable[[Result], Any]]] = {
+    "~/heads": (HeadArray, lambda result: conversions.to_heads(result.header, result.heads)),
+    "~/attention": (
+        AttentionArray,
+        lambda result: conversions.to_attention(result.header, result.heads, result.attention),
+    ),
+    "~/landmarks": (LandmarksArray, lambda result: conversions.to_landmarks(result.header, result.heads)),
+    "~/markers": (MarkerArray, lambda result: to_markers(result.header, result.heads)),
+    "~/image": (
+        Image,
+        lambda result: conversions.to_image(result.frame_header, annotate(result.frame, result.in_frame)),
+    ),
+    "~/cloud": (PointCloud2, lambda result: conversions.to_cloud(result.frame_header, result.frame)),
+}
 
 
 class Outputs:
-    def __init__(self, node: Node) -> None:
-        self._nearest = NearestHead()
+    def __init__(self, node: Node, view_frame: str) -> None:
+        self._node, self._view_frame, self._viewed = node, view_frame, None
         self._pose = node.create_publisher(PoseStamped, "~/pose", _QUEUE)
-        self._heads = node.create_publisher(HeadArray, "~/heads", _QUEUE)
         self._transforms = node.create_publisher(TFMessage, "/tf", _TF_QUEUE)
-        self._landmarks = node.create_publisher(LandmarksArray, "~/landmarks", _QUEUE)
-        self._markers = node.create_publisher(MarkerArray, "~/markers", _QUEUE)
-        self._image = node.create_publisher(Image, "~/image", _QUEUE)
+        self._view = node.create_publisher(TFMessage, "/tf_static", LATCHED) if view_frame else None
+        self._others = {topic: node.create_publisher(kind, topic, _QUEUE) for topic, (kind, _) in _ON_REQUEST.items()}
+        self._faces = None
+        if find_spec("hri_msgs"):
+            from hough_pose_ros.hri import FaceTopics
 
-    def publish(self, header: Header, frame: Frame, heads: Sequence[Head]) -> None:
-        if nearest := self._nearest.choose(heads):
-            self._pose.publish(PoseStamped(header=header, pose=conversions.to_pose(nearest)))
-            self._transforms.publish(conversions.to_transforms(header, heads))
-        self._heads.publish(conversions.to_heads(header, heads))
-        # These cost more than the estimate itself, so they are made only for a listener.
-        if self._landmarks.get_subscription_count():
-            self._landmarks.publish(conversions.to_landmarks(header, heads))
-        if self._markers.get_subscription_count():
-            self._markers.publish(to_markers(header, heads))
-        if self._image.get_subscription_count():
-            self._image.publish(conversions.to_image(header, annotate(frame, heads)))
+            self._faces = FaceTopics(node)
+        self._header: Header | None = None
+        self._silence = node.create_timer(_STALE_AFTER, self._clear, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def close(self) -> None:
+        self._clear()
+        self._node.destroy_timer(self._silence)
+        if self._faces:
+            self._faces.close()
+        for publisher in filter(None, (self._pose, self._transforms, self._view, *self._others.values())):
+            self._node.destroy_publisher(publisher)
+
+    def publish(self, result: Result) -> None:
+        self._header = result.header
+        self._silence.reset()
+        if result.nearest:
+            self._pose.publish(PoseStamped(header=result.header, pose=conversions.to_pose(result.nearest)))
+            self._transforms.publish(conversions.to_transforms(result.header, result.heads))
+        for topic, publisher in self._others.items():
+            if publisher.get_subscription_count():
+                publisher.publish(_ON_REQUEST[topic][1](result))
+        if self._faces:
+            self._faces.publish(result)
+        if (
+            self._view
+            and (not self._viewed or result.frame.depth is not None)
+            and self._viewed != result.frame_header.frame_id
+        ):
+            self._viewed = result.frame_header.frame_id
+            self._view.publish(conversions.to_view_frame(result.frame_header, self._view_frame))
+
+    def _clear(self) -> None:
+        """ROS4HRI's clients keep the last list of faces for ever, so a camera that stops must empty it."""
+        if self._header and self._faces:
+            self._faces.clear(self._header)
+        self._header = None

@@ -16,7 +16,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosbags.interfaces import Connection, QosDurability
 
 from hough_pose.errors import InputError
-from hough_pose.sources.bag import IMAGE, open_bag
+from hough_pose.sources.bag import IMAGE_TYPES, open_bag
 from hough_pose_ros.session import ros_session
 
 _QUEUE = 30
@@ -50,7 +50,7 @@ def play(node: Node, path: Path, rate: float = 1.0, loop: bool = False, wait: fl
         playable = [one for one in reader.connections if one.id in publishers and one.msgcount]
         if not playable:
             raise InputError("the bag has no message that can be played")
-        awaited = [publishers[one.id] for one in playable if one.msgtype == IMAGE] or list(publishers.values())
+        awaited = [publishers[one.id] for one in playable if one.msgtype in IMAGE_TYPES] or list(publishers.values())
         if wait_until(lambda: any(one.get_subscription_count() for one in awaited), wait):
             time.sleep(_SETTLE)
         else:

@@ -1,40 +1,52 @@
-"""A subscription that follows its publishers' quality of service.
+"""A subscription that follows its publishers' type and quality of service.
 
 A best-effort subscriber loses most large images, and a reliable one cannot hear a best-effort publisher.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.subscription import Subscription
+from sensor_msgs.msg import CompressedImage
+
+_QUEUE = 5  # rides out a stall of a sixth of a second, and bounds the delay under overload
 
 
 class MatchedSubscription:
-    def __init__(self, node: Node, kind: type, topic: str, callback: Callable[[Any], None], queue: int) -> None:
-        self._node, self._queue = node, queue
-        self._subscribe: Callable[[QoSProfile], Subscription] = lambda qos: node.create_subscription(
-            kind, topic, callback, qos
-        )
-        self._subscription = self._subscribe(QoSProfile(depth=queue))
-        self.topic: str = self._subscription.topic_name
+    """`endings` name the topics to fall back on while nobody publishes this one, such as /compressed."""
 
-    def match(self) -> None:
-        """Call it often: publishers come and go."""
-        offers = [publisher.qos_profile for publisher in self._node.get_publishers_info_by_topic(self.topic)]
-        if not offers:
-            return
-        is_reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
-        is_latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
-        wanted = QoSProfile(
-            depth=self._queue,
-            reliability=ReliabilityPolicy.RELIABLE if is_reliable else ReliabilityPolicy.BEST_EFFORT,
-            durability=DurabilityPolicy.TRANSIENT_LOCAL if is_latched else DurabilityPolicy.VOLATILE,
-        )
-        current = self._subscription.qos_profile
-        if (current.reliability, current.durability) != (wanted.reliability, wanted.durability):
-            self._node.destroy_subscription(self._subscription)
-            self._subscription = self._subscribe(wanted)
+    def __init__(
+        self, node: Node, kind: type, topic: str, callback: Callable[[Any], None], endings: Sequence[str] = ()
+    ) -> None:
+        self._node, self._kind, self._callback = node, kind, callback
+        self._subscription = node.create_subscription(kind, topic, callback, _QUEUE)
+        self.topic: str = self._subscription.topic_name
+        self._choices = [self.topic + ending for ending in ("", *endings)]
+        self._current = (self.topic, kind, True, False)
+
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
+
+    def match(self) -> bool:
+        """Whether anyone publishes. Call it often: publishers come and go."""
+        for topic in self._choices:
+            if offers := self._node.get_publishers_info_by_topic(topic):
+                break
+        else:
+            return False
+        kind = CompressedImage if offers[0].topic_type == "sensor_msgs/msg/CompressedImage" else self._kind
+        is_reliable = all(offer.qos_profile.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
+        is_latched = all(offer.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
+        if self._current != (topic, kind, is_reliable, is_latched):
+            self._current = (topic, kind, is_reliable, is_latched)
+            quality = QoSProfile(
+                depth=_QUEUE,
+                reliability=ReliabilityPolicy.RELIABLE if is_reliable else ReliabilityPolicy.BEST_EFFORT,
+                durability=DurabilityPolicy.TRANSIENT_LOCAL if is_latched else DurabilityPolicy.VOLATILE,
+            )
+            self.close()
+            self._subscription = self._node.create_subscription(kind, topic, self._callback, quality)
+        return True

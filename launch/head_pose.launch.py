@@ -1,4 +1,4 @@
-"""Starts the head_pose node. With no arguments it hears a bag made by `hough-pose bag`."""
+"""Starts the head_pose node. With no arguments it hears a known driver, or a bag made by `hough-pose bag`."""
 
 from pathlib import Path
 
@@ -8,40 +8,70 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-_DEFAULTS = Path(__file__).parents[1] / "config" / "head_pose.yaml"
+from hough_pose.sources.messages import info_topic
+
+_SHARE = Path(__file__).parents[1]
+_PARAMETERS = {
+    "camera": (str, "A preset of config/cameras.yaml, auto or none"),
+    "inputs": (str, "auto, depth or color"),
+    "model": (str, "A model folder"),
+    "device": (str, "auto, cpu, cuda or cuda:N"),
+    "fixed_frame": (str, "A TF frame to track in while the camera moves"),
+    "target_frame": (str, "A TF frame to publish in"),
+    "use_sim_time": (bool, "true to follow /clock"),
+}
 _ARGUMENTS = {
     "depth_topic": ("depth/image", "The depth image topic"),
     "depth_info_topic": ("", "Its CameraInfo topic; empty for the camera_info beside it"),
+    "color_topic": ("color/image", "The colour image topic"),
+    "color_info_topic": ("", "Its CameraInfo topic; empty for the camera_info beside it"),
     "namespace": ("", "The node's namespace"),
     "params_file": ("", "A YAML file whose values replace those of config/head_pose.yaml"),
-    "model": ("", "A model folder; empty for the parameter file's"),
-    "device": ("", "auto, cpu, cuda or cuda:N; empty for the parameter file's"),
-    "use_sim_time": ("", "true to follow /clock; empty for the parameter file's"),
+    "rviz": ("false", "true to also start RViz"),
+    **{name: ("", f"{text}; empty for the parameter file's") for name, (_, text) in _PARAMETERS.items()},
 }
 
 
-def _node(context: LaunchContext) -> list[Node]:
+def _nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
-    files = [_DEFAULTS, *([Path(given["params_file"]).expanduser()] if given["params_file"] else [])]
+    files = [
+        _SHARE / "config/head_pose.yaml",
+        *([Path(given["params_file"]).expanduser()] if given["params_file"] else []),
+    ]
     for path in files:
         if not path.is_file():  # launch_ros would only warn, and run on the defaults
             raise FileNotFoundError(f"params_file {path} does not exist")
-    types = {"model": str, "device": str, "use_sim_time": bool}
-    overrides = {
-        name: ParameterValue(LaunchConfiguration(name), value_type=types[name]) for name in types if given[name]
+    overrides: dict[str, object] = {
+        name: ParameterValue(LaunchConfiguration(name), value_type=kind)
+        for name, (kind, _) in _PARAMETERS.items()
+        if given[name]
     }
-    depth = given["depth_topic"]
-    info = given["depth_info_topic"] or "".join(depth.rpartition("/")[:2]) + "camera_info"
-    return [
-        Node(
-            package="hough_pose_ros",
-            executable="head_pose",
-            namespace=given["namespace"] or None,
-            parameters=[*files, overrides] if overrides else files,
-            remappings=[("depth/image", depth), ("depth/camera_info", info)],
-            output="screen",
+    remappings = []
+    for name in ("depth", "color"):
+        image = given[f"{name}_topic"]
+        remappings += [
+            (f"{name}/image", image),
+            (f"{name}/camera_info", given[f"{name}_info_topic"] or info_topic(image)),
+        ]
+
+    namespace, viewers = given["namespace"] or None, []
+    if given["rviz"].lower() in ("true", "1"):
+        # The camera's frame is not known before its first image, so the node gives RViz one with a known name.
+        overrides["view_frame"] = view = f"{given['namespace'].strip('/')}/head_pose_view".lstrip("/")
+        arguments = ["--display-config", str(_SHARE / "rviz/head_pose.rviz"), "--fixed-frame", view]
+        clock = [{"use_sim_time": overrides.get("use_sim_time", False)}]
+        viewers.append(
+            Node(package="rviz2", executable="rviz2", namespace=namespace, arguments=arguments, parameters=clock)
         )
-    ]
+    node = Node(
+        package="hough_pose_ros",
+        executable="head_pose",
+        namespace=namespace,
+        parameters=[*files, overrides] if overrides else files,
+        remappings=remappings,
+        output="screen",
+    )
+    return [node, *viewers]
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -49,4 +79,4 @@ def generate_launch_description() -> LaunchDescription:
         DeclareLaunchArgument(name, default_value=default, description=text)
         for name, (default, text) in _ARGUMENTS.items()
     ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=_node)])
+    return LaunchDescription([*arguments, OpaqueFunction(function=_nodes)])

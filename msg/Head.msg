@@ -1,4 +1,4 @@
-# One head, in the optical frame of the array's header. Metres and radians.
+# One head, in the frame of the array's header. Metres and radians.
 
 # Lasts while the head is tracked. Its TF frames are face_<id> and gaze_<id>.
 string id
@@ -13,7 +13,7 @@ geometry_msgs/PoseWithCovariance pose
 # The head centre as the Biwi database defines it, about 60 mm behind the nose tip.
 geometry_msgs/Point centre
 
-# x0, y0, x1, y1 around the face, in pixels of the depth image.
+# x0, y0, x1, y1 around the face, in pixels of the colour image if there is one, or else of the depth image.
 float64[4] box
 
 # False when the head is turned away or its face is covered.

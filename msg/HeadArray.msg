@@ -1,6 +1,6 @@
 # Every head in one image, best first. Empty when nobody is there.
 
-# The stamp and frame of the image.
+# The image's stamp, and the camera's optical frame or the node's target_frame.
 std_msgs/Header header
 
 Head[] heads

@@ -2,10 +2,10 @@
 
 string id
 
-# In the optical frame of the array's header, in metres.
+# In the frame of the array's header, in metres.
 geometry_msgs/Point[] points
 
-# Where each point lies in the depth image.
+# Where each point lies in the colour image if there is one, or else in the depth image.
 float32[] pixel_x
 float32[] pixel_y
 

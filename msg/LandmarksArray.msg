@@ -1,6 +1,6 @@
 # The landmarks of every head in one image, in the order of HeadArray.
 
-# The stamp and frame of the image.
+# The stamp and frame of the heads.
 std_msgs/Header header
 
 Landmarks[] heads

@@ -13,7 +13,7 @@ if [[ -z ${ROS_DISTRO:-} ]]; then
   # The wheels' CMake files point at the Python headers of the machine that built them.
   sed -i -E "s|\"/[^\"]*/include/python3[^\"]*\"|\"$(python_path include)\"|" "$venv"/share/*/cmake/*generator_pyExport.cmake
   export PATH=$venv/bin:$PATH VIRTUAL_ENV=$venv AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
-  packages+=(tools/tf2_msgs)
+  packages+=(tools/tf2_msgs tools/hri_msgs)
 fi
 
 # CMake accepts NumPy's headers inside the source tree only if they are also inside the install prefix.

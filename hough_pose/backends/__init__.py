@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 import re
-from typing import Protocol
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
 
-import numpy as np
-
+from hough_pose.backends.runner import Runner
 from hough_pose.errors import InputError
 from hough_pose.model import Model, Stage
 
-
-class Runner(Protocol):
-    def __call__(self, **inputs: np.ndarray) -> dict[str, np.ndarray]:
-        """float32 batches in and out, under the network's names for them."""
+_MOST_PARAMETERS_FOR_A_CPU = 1_500_000
+_NVIDIA_DRIVER = Path("/dev/nvidiactl")
 
 
-def resolve_device(device: str) -> str:
+def resolve_device(device: str, stages: Sequence[Stage]) -> str:
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
         raise InputError(f"device must be auto, cpu, cuda or cuda:N, not '{device}'")
-    # The networks take well under a millisecond on a CPU, which is less than importing torch is worth.
-    return "cpu" if device == "auto" else device
+    if device != "auto":
+        return device
+    # A small network on one crop is done on a CPU before a GPU has launched its kernels and sent the answer back.
+    is_heavy = any(stage.training.get("parameters", 0) > _MOST_PARAMETERS_FOR_A_CPU for stage in stages)
+    if is_heavy and _NVIDIA_DRIVER.exists() and find_spec("torch") and find_spec("safetensors"):
+        import torch
+
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    return "cpu"
 
 
 def open_runner(model: Model, stage: Stage, device: str, threads: int) -> Runner:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import numpy as np
 import onnxruntime
 
+from hough_pose.backends.runner import Arrays, Runner
 from hough_pose.model import Model, Stage
 
 
-class OnnxRunner:
+class OnnxRunner(Runner):
     def __init__(self, model: Model, stage: Stage, threads: int) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
@@ -18,5 +18,5 @@ class OnnxRunner:
         self._session = onnxruntime.InferenceSession(model.read(stage, "onnx"), options, ["CPUExecutionProvider"])
         self._outputs = stage.outputs
 
-    def __call__(self, **inputs: np.ndarray) -> dict[str, np.ndarray]:
+    def _run(self, inputs: Arrays) -> Arrays:
         return dict(zip(self._outputs, self._session.run(self._outputs, inputs), strict=True))

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import lru_cache
+
 import numpy as np
 import safetensors.torch
 import torch
 
+from hough_pose.backends.runner import Arrays, Runner
 from hough_pose.errors import InputError
 from hough_pose.model import Model, Stage
 from hough_pose.networks import build_network
+
+Tensors = dict[str, torch.Tensor]
+
+_WARM_UP_RUNS, _MOST_GRAPHS = 3, 16
 
 
 def torch_device(name: str) -> torch.device:
@@ -20,21 +28,65 @@ def torch_device(name: str) -> torch.device:
     return device
 
 
-def load_weights(model: Model, stage: Stage) -> dict[str, torch.Tensor]:
+def load_weights(model: Model, stage: Stage) -> Tensors:
     return safetensors.torch.load(model.read(stage, "safetensors"))
 
 
-class TorchRunner:
-    def __init__(self, model: Model, stage: Stage, device: str) -> None:
+class TorchRunner(Runner):
+    """On a GPU the convolutions run in half precision, unless `half` is off."""
+
+    def __init__(self, model: Model, stage: Stage, device: str, half: bool = True) -> None:
         self._device, self._outputs = torch_device(device), stage.outputs
+        self._is_half = half and self._device.type == "cuda"
         self._network = build_network(stage.network, stage.arguments)
         self._network.load_state_dict(load_weights(model, stage))
-        self._network.eval().to(self._device)
+        self._network.eval().to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._recorded = lru_cache(_MOST_GRAPHS)(self._record)
 
-    def __call__(self, **inputs: np.ndarray) -> dict[str, np.ndarray]:
-        # TF32 convolutions would make a GPU's answers differ from the CPU's.
-        with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-            outputs = self._network(
-                **{name: torch.from_numpy(value).to(self._device) for name, value in inputs.items()}
-            )
-            return {name: outputs[name].cpu().numpy() for name in self._outputs}
+    def _forward(self, inputs: Tensors) -> tuple[torch.Tensor, dict[str, torch.Size]]:
+        """All outputs in one row, so that one transfer brings them back, and their shapes."""
+        # TF32 convolutions would make a GPU's full precision differ from the CPU's.
+        with (
+            torch.no_grad(),
+            torch.backends.cudnn.flags(enabled=True, benchmark=True, allow_tf32=False),
+            torch.autocast("cuda", torch.float16, self._is_half, cache_enabled=False),
+        ):
+            outputs = self._network(**inputs)
+        row = torch.cat([outputs[name].float().flatten() for name in self._outputs])
+        return row, {name: outputs[name].shape for name in self._outputs}
+
+    def _record(self, layout: tuple[tuple[str, tuple[int, ...], str], ...]) -> Callable[[Arrays], Arrays]:
+        """A CUDA graph for inputs of one shape. It launches hundreds of small kernels, and the transfers, at once."""
+        staged = {name: torch.from_numpy(np.ones(shape, kind)).pin_memory() for name, shape, kind in layout}
+        inputs = {name: value.to(self._device) for name, value in staged.items()}
+        graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
+            for _ in range(_WARM_UP_RUNS):
+                row, shapes = self._forward(inputs)
+        torch.cuda.synchronize()
+        answer = torch.empty(len(row), pin_memory=True)
+        with torch.cuda.graph(graph, stream=stream):
+            row, _ = self._forward(inputs)
+
+        def replay(arrays: Arrays) -> Arrays:
+            for name, array in arrays.items():
+                staged[name].numpy()[...] = array
+                inputs[name].copy_(staged[name], non_blocking=True)
+            graph.replay()
+            answer.copy_(row, non_blocking=True)
+            torch.cuda.current_stream().synchronize()
+            return _unpacked(answer.clone(), shapes)
+
+        return replay
+
+    def _run(self, inputs: Arrays) -> Arrays:
+        if self._device.type != "cuda":
+            return _unpacked(*self._forward({name: torch.tensor(value) for name, value in inputs.items()}))
+        with torch.cuda.device(self._device):
+            return self._recorded(tuple((name, value.shape, value.dtype.str) for name, value in inputs.items()))(inputs)
+
+
+def _unpacked(row: torch.Tensor, shapes: dict[str, torch.Size]) -> Arrays:
+    parts = row.split([shape.numel() for shape in shapes.values()])
+    return {name: part.view(shape).numpy() for (name, shape), part in zip(shapes.items(), parts, strict=True)}

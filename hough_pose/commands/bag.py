@@ -1,14 +1,14 @@
-"""Convert a Biwi sequence or depth images to a rosbag2 that the node hears."""
+"""Convert a Biwi sequence, images or a video to a rosbag2 that the node hears."""
 
 from __future__ import annotations
 
 import argparse
 from pathlib import Path
 
-from hough_pose.commands.common import add_input_arguments
+from hough_pose.commands.common import add_input_arguments, recordings_from
 from hough_pose.errors import InputError
+from hough_pose.estimation.estimator import INPUTS
 from hough_pose.outputs.files import new_output
-from hough_pose.sources.recording import open_recordings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> None:
     output = arguments.folder or arguments.output
     if output.exists():
         raise InputError(f"{output} already exists; choose another name")
-    recordings = open_recordings(arguments.input, arguments.camera, arguments.topic, whole=True)
+    recordings = recordings_from(arguments, INPUTS[arguments.inputs], with_truth=True)
     if len(recordings) > 1:
         raise InputError(f"{arguments.input} holds {len(recordings)} sequences; a bag takes one, so name its folder")
     with new_output(output) as draft:

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import logging
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import cv2
 
 from hough_pose.errors import InputError
-from hough_pose.estimation.estimator import Estimator
+from hough_pose.estimation.estimator import INPUTS, Estimator
+from hough_pose.sources.recording import Reading, Recording, open_recordings
 
 Number = TypeVar("Number", int, float)
 
@@ -25,11 +29,20 @@ def positive(kind: Callable[[str], Number]) -> Callable[[str], Number]:
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", type=Path, help="an image, a folder of them, a video, a rosbag2, or Biwi's folders")
+    parser.add_argument("--camera", type=Path, help="the calibration of images (default: camera.json beside them)")
     parser.add_argument(
-        "input", type=Path, help="a Biwi sequence or root, a depth image or a folder of them, or a rosbag2"
+        "--topic", action="append", default=[], help="an image topic of a bag that has several; may be repeated"
     )
-    parser.add_argument("--camera", type=Path, help="the intrinsics of depth images (default: camera.json beside them)")
-    parser.add_argument("--topic", help="the depth topic of a bag that has several")
+    add_inputs_argument(parser)
+
+
+def add_inputs_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--inputs", choices=INPUTS, default="auto", help="use only one kind of image (default: auto)")
+
+
+def recordings_from(arguments: argparse.Namespace, modalities: Iterable[str], **truth: Any) -> list[Recording]:
+    return open_recordings(arguments.input, Reading(tuple(modalities), arguments.camera, arguments.topic, **truth))
 
 
 def add_estimator_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,13 +56,20 @@ def add_overwrite_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def estimator_from(arguments: argparse.Namespace) -> Estimator:
-    return Estimator(arguments.model, arguments.device, arguments.threads)
+    return Estimator(arguments.model, arguments.device, arguments.threads, arguments.inputs)
 
 
 def run_command(program: str, command: Callable[[], None]) -> int:
     """The exit status. Faults that the user can mend get one line and no traceback."""
+    logging.basicConfig(format=f"{program}: %(message)s")
+    cv2.setNumThreads(1)  # its threads cost more than they save on crops this small
     try:
         command()
+    except BrokenPipeError:  # a reader such as `head` has had enough
+        sys.stdout = None
+    except ModuleNotFoundError as error:  # on a robot, pip's packages are installed one by one
+        print(f"{program}: error: this needs the Python package '{error.name}'", file=sys.stderr)
+        return 1
     except (InputError, OSError) as error:
         print(f"{program}: error: {error}", file=sys.stderr)
         return 1

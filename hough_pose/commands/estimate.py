@@ -1,4 +1,4 @@
-"""Find the heads in a Biwi folder, depth images or a bag."""
+"""Find the heads in photos, depth images, a video, a bag or a Biwi folder."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ from hough_pose.commands.common import (
     add_input_arguments,
     add_overwrite_argument,
     estimator_from,
+    recordings_from,
 )
 from hough_pose.errors import InputError
 from hough_pose.outputs.files import new_output
 from hough_pose.outputs.tables import Csv, JsonLines
 from hough_pose.outputs.video import CODECS, Video
-from hough_pose.sources.recording import open_recordings
 from hough_pose.tracking.tracker import Tracker
 
 _TABLES: dict[str, type[JsonLines | Csv]] = {".jsonl": JsonLines, ".csv": Csv}
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )  # fmt: skip
     parser.add_argument(
         "--track", action=argparse.BooleanOptionalAction,
-        help="follow heads and give them ids (default: for Biwi sequences and bags, but not for loose images)",
+        help="follow heads and give them ids (default: for videos, bags and Biwi sequences, but not for loose images)",
     )  # fmt: skip
     add_estimator_arguments(parser)
     add_overwrite_argument(parser)
@@ -48,8 +48,8 @@ def _open_writer(stack: ExitStack, path: Path, overwrite: bool) -> JsonLines | C
 
 
 def run(arguments: argparse.Namespace) -> None:
-    recordings = open_recordings(arguments.input, arguments.camera, arguments.topic)
     tracker = Tracker(estimator_from(arguments))
+    recordings = recordings_from(arguments, tracker.estimator.finders)
     frame_count = head_count = 0
     with ExitStack() as stack:
         writers = [_open_writer(stack, path, arguments.overwrite) for path in arguments.output] or [
@@ -59,6 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
             tracker.reset()
             is_tracked = recording.is_sequence if arguments.track is None else arguments.track
             for record in recording.records:
+                record.frame.world_from_camera = record.results_from_frame
                 heads = tracker.update(record.frame) if is_tracked else tracker.estimator.estimate(record.frame)
                 frame_count, head_count = frame_count + 1, head_count + len(heads)
                 for writer in writers:

@@ -1,45 +1,31 @@
-"""What the refine network makes of one candidate."""
+"""What the networks make of one head."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, fields
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hough_pose.estimation.search import Candidate
-from hough_pose.geometry.crop import Crop
-from hough_pose.geometry.face import MIDDLE
+from hough_pose.estimation.candidate import Candidate
+from hough_pose.geometry.face import ANCHOR, JAW, LANDMARK_COUNT, MIDDLE
+from hough_pose.geometry.rotations import halfway, turned_covariance
 
 
-@dataclass(frozen=True, eq=False)
-class Measurement:
-    """A head's pose in the camera's frame, and its landmarks in its own."""
+class Measurement(NamedTuple):
+    """A head's pose in a camera's frame, and its points in its own."""
 
     verdict: float  # the refine network's log-odds that this is a head
     support: float  # and the search's
     position: np.ndarray
     rotation: np.ndarray
-    covariance: np.ndarray | None
-    shape: np.ndarray | None
-    landmark_confidence: np.ndarray | None
-
-    @classmethod
-    def from_outputs(cls, outputs: dict[str, np.ndarray], crop: Crop, support: float) -> Measurement:
-        covariance = outputs.get("covariance")
-        rotation, shape, confidence = crop.relabel(
-            outputs["rotation"], outputs.get("shape"), outputs.get("landmark_confidence")
-        )
-        if covariance is not None:
-            # A mirror reverses the sense of rotations, on top of moving their axes.
-            both = np.zeros((6, 6))
-            both[:3, :3], both[3:, 3:] = crop.axes, -crop.axes if crop.is_mirrored else crop.axes
-            turned = both @ covariance @ both.T
-            covariance = (turned + turned.T) / 2
-        position = crop.origin + crop.axes @ outputs["position"]
-        return cls(float(outputs["logit"]), support, position, crop.axes @ rotation, covariance, shape, confidence)
+    covariance: np.ndarray | None = None
+    shape: np.ndarray | None = None
+    landmark_confidence: np.ndarray | None = None
+    outline: np.ndarray | None = None  # where the jaw appears to end, from colour
+    lfw_points: np.ndarray | None = None
+    class_chances: np.ndarray | None = None  # of POSE_CLASSES
+    handedness: float = 0.0  # 1 from a plain crop, -1 from a mirrored one, 0 from both
 
     @property
     def logit(self) -> float:
@@ -49,18 +35,50 @@ class Measurement:
     def score(self) -> float:
         return 0.5 + 0.5 * math.tanh(self.logit / 2)
 
-    @cached_property
+    @property
     def middle(self) -> np.ndarray:
         return self.position + self.rotation @ MIDDLE
 
+    @property
+    def anchor(self) -> np.ndarray:
+        return self.position + self.rotation @ ANCHOR
+
     def as_candidate(self) -> Candidate:
-        return Candidate(self.middle, self.rotation[:, 2], self.support)
+        return Candidate(self.middle, self.rotation[:, 2], self.support, self.rotation @ (ANCHOR - MIDDLE))
+
+    def moved(self, transform: np.ndarray | None) -> Measurement:
+        if transform is None:
+            return self
+        turn = transform[:3, :3]
+        return self._replace(
+            position=turn @ self.position + transform[:3, 3],
+            rotation=turn @ self.rotation,
+            covariance=turned_covariance(self.covariance, turn),
+        )
 
     def averaged_with(self, other: Measurement) -> Measurement:
         """For two looks at the same pixels. Their errors are mostly shared, so the covariance does not shrink."""
-        pairs = {field.name: (getattr(self, field.name), getattr(other, field.name)) for field in fields(self)}
-        means: dict[str, Any] = {
-            name: ours if ours is None else (ours + theirs) / 2 for name, (ours, theirs) in pairs.items()
-        }
-        left, _, right = np.linalg.svd(means["rotation"])
-        return Measurement(**means | {"rotation": left @ right})
+        pairs: Any = zip(self, other, strict=True)
+        mean = Measurement._make(ours if ours is None else (ours + theirs) / 2 for ours, theirs in pairs)
+        return mean._replace(rotation=halfway(self.rotation, other.rotation))
+
+    def seen_along(self, rays: np.ndarray, eye: np.ndarray, depths_from: np.ndarray) -> np.ndarray:
+        """The points on rays from `eye` that lie nearest to the face-frame points `depths_from`, in the face frame."""
+        rays, eye = rays @ self.rotation, (eye - self.position) @ self.rotation
+        return (
+            eye + rays * (np.einsum("ij,ij->i", depths_from - eye, rays) / np.einsum("ij,ij->i", rays, rays))[:, None]
+        )
+
+    def reposed(self, position: np.ndarray, rotation: np.ndarray, eye: np.ndarray) -> Measurement:
+        """At a better pose, with the points that a colour camera at `eye` saw still on their pixels."""
+        moved = self._replace(position=position, rotation=rotation)
+
+        def again(points: np.ndarray | None) -> np.ndarray | None:
+            if points is None:
+                return None
+            return moved.seen_along(points @ self.rotation.T + (self.position - eye), eye, points)
+
+        if self.shape is None or self.outline is None:
+            return moved._replace(lfw_points=again(self.lfw_points))
+        shape = np.concatenate([self.shape[JAW], again(self.shape[JAW.stop : LANDMARK_COUNT])])  # type: ignore[arg-type]
+        return moved._replace(shape=shape, outline=again(self.outline), lfw_points=again(self.lfw_points))

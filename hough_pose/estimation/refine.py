@@ -1,47 +1,85 @@
-"""Confirms or rejects candidates, and measures those that are heads."""
+"""The shipped models' two stages: a search proposes heads, and looks at crops confirm and measure them."""
 
 from __future__ import annotations
 
+import math
+from abc import abstractmethod
 from collections.abc import Sequence
 
-import numpy as np
-
-from hough_pose.backends import Runner
+from hough_pose.backends.runner import Arrays, Runner
+from hough_pose.estimation.candidate import Candidate
+from hough_pose.estimation.finder import Effort, Finder, Sight
 from hough_pose.estimation.measurement import Measurement
-from hough_pose.estimation.search import Candidate
-from hough_pose.geometry.camera import Camera
 from hough_pose.geometry.crop import Crop
 from hough_pose.geometry.rotations import angle_between
 
 _MOST_LOOKS = 3
 _HOPELESS_LOGIT = -3.0
-_AGREE_WITHIN = 0.2  # radians between two looks, at 1 m
+_BATCH = 32  # bounds the memory that a crowd takes
 
 
-class Refine:
-    """Each look at a head is centred on the one before and mirrors it. Two that agree are averaged."""
+class SearchAndRefine(Finder):
+    def __init__(self, refine: Runner, least_support: float) -> None:
+        self._refine, self._least_support = refine, least_support
 
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
+    @abstractmethod
+    def _crop(self, start: Candidate, mirrored: bool, is_tracked: bool) -> Crop: ...
 
-    def __call__(self, depth: np.ndarray, camera: Camera, candidates: Sequence[Candidate]) -> list[Measurement]:
-        """One measurement for each candidate."""
-        starts = dict(enumerate(candidates))
+    @abstractmethod
+    def _inputs(self, sight: Sight, crops: Sequence[Crop]) -> Arrays: ...
+
+    @abstractmethod
+    def _measurement(self, outputs: Arrays, crop: Crop, support: float) -> Measurement: ...
+
+    @abstractmethod
+    def _is_same_head(self, candidate: Candidate, found: Measurement) -> bool: ...
+
+    @abstractmethod
+    def _is_centred(self, outputs: Arrays, crop: Crop, found: Measurement) -> bool: ...
+
+    @abstractmethod
+    def _slack(self, crop: Crop) -> float:
+        """The radians by which two looks may differ and still be averaged."""
+
+    def _confirm(
+        self, sight: Sight, candidates: list[Candidate], known: Sequence[Measurement], effort: Effort
+    ) -> list[Measurement]:
+        """Known heads with the support that the search now gives them, and whatever else it found."""
+        renewed = []
+        for found in known:
+            is_own = [self._is_same_head(candidate, found) for candidate in candidates]
+            supports = [one.support for one, own in zip(candidates, is_own, strict=True) if own]
+            candidates = [one for one, own in zip(candidates, is_own, strict=True) if not own]
+            unseen = self._least_support if effort.is_thorough else found.support
+            renewed.append(found._replace(support=max(supports, default=unseen)))
+        return renewed + self.follow(sight, candidates)
+
+    def follow(self, sight: Sight, starts: Sequence[Candidate], handedness: int = 0) -> list[Measurement]:
+        parts = (starts[first : first + _BATCH] for first in range(0, len(starts), _BATCH))
+        return [found for part in parts for found in self._look(sight, dict(enumerate(part)), handedness)]
+
+    def _look(self, sight: Sight, starts: dict[int, Candidate], handedness: int) -> list[Measurement]:
+        """Each look at a head is centred on the one before and mirrors it. Two that agree are averaged."""
         results: dict[int, Measurement] = {}
         for look in range(_MOST_LOOKS):
             if not starts:
                 break
-            crops = {index: Crop.around(start.middle, start.up, look % 2 == 1) for index, start in starts.items()}
-            outputs = self._runner(
-                depth=np.stack([crop.sample(depth, camera) for crop in crops.values()]),
-                distance=np.array([crop.distance for crop in crops.values()], np.float32),
-            )
+            mirrored = (look % 2 == 1) != (handedness < 0)
+            crops = {index: self._crop(start, mirrored, handedness != 0) for index, start in starts.items()}
+            outputs = self._refine(**self._inputs(sight, list(crops.values())))
             for row, (index, crop) in enumerate(crops.items()):
                 own = {name: batch[row] for name, batch in outputs.items()}
-                found, slack = Measurement.from_outputs(own, crop, starts.pop(index).support), (1 + crop.distance) / 2
-                if look and angle_between(found.rotation, results[index].rotation) < _AGREE_WITHIN * slack:
+                found = self._measurement(own, crop, starts.pop(index).support)
+                if look and angle_between(found.rotation, results[index].rotation) < self._slack(crop):
                     found = found.averaged_with(results[index])
-                elif found.logit > _HOPELESS_LOGIT:
+                elif found.logit > _HOPELESS_LOGIT and not (
+                    handedness and not look and found.logit > 1 and self._is_centred(own, crop, found)
+                ):
                     starts[index] = found.as_candidate()
                 results[index] = found
         return list(results.values())
+
+
+def log_ratio(amount: float, least: float, even: float) -> float:
+    """The support of a mode that gathered `amount`."""
+    return math.log(max(amount, least) / even)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from hough_pose.backends import Runner
+from hough_pose.backends.runner import Runner
 from hough_pose.estimation.mean_shift import modes
 from hough_pose.geometry import pyramid
 from hough_pose.geometry.resample import halved
@@ -55,7 +55,9 @@ def _on_one_level(runner: Runner, grey: np.ndarray, least_share: float) -> list[
     cast[:, 1:3] = (np.column_stack([columns, rows]) + 0.5) * pyramid.CELL - 0.5 + cast[:, 1:3] * sizes[:, None]
     voters = math.pi * (pyramid.ON_FACE * (sizes / pyramid.CELL + 1)) ** 2
     spots = []
-    for shares in modes(cast[:, 1:3], 1 / (1 + np.exp(-cast[:, 0])) / voters, _BANDWIDTH * sizes, _SEPARATION, least_share):
+    for shares in modes(
+        cast[:, 1:3], 1 / (1 + np.exp(-cast[:, 0])) / voters, _BANDWIDTH * sizes, _SEPARATION, least_share
+    ):
         share = float(shares.sum())
         mean = shares @ cast / share
         spots.append(Spot(mean[1:3], math.exp(mean[3]) * pyramid.USUAL_SIZE, mean[4:], share))
@@ -65,6 +67,8 @@ def _on_one_level(runner: Runner, grey: np.ndarray, least_share: float) -> list[
 def _distinct(spots: list[Spot]) -> list[Spot]:
     kept: list[Spot] = []
     for spot in sorted(spots, key=lambda spot: -spot.share):
-        if all(math.dist(spot.anchor, one.anchor) > _BANDWIDTH * _SEPARATION * min(spot.size, one.size) for one in kept):
+        if all(
+            math.dist(spot.anchor, one.anchor) > _BANDWIDTH * _SEPARATION * min(spot.size, one.size) for one in kept
+        ):
             kept.append(spot)
     return kept

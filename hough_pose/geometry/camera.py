@@ -88,6 +88,11 @@ class Camera:
             plane = self._undistort(plane)
         return np.column_stack([plane, np.ones(len(plane))]).reshape(*np.shape(pixels)[:-1], 3)
 
+    def all_rays(self, step: int = 1) -> np.ndarray:
+        """The float32 rays of every `step`th pixel, as rows and columns."""
+        pixels = np.meshgrid(np.arange(0, self.width, step), np.arange(0, self.height, step))
+        return self.rays(np.dstack(pixels)).astype(np.float32)
+
     def contains(self, pixels: np.ndarray) -> np.ndarray:
         x, y = pixels[..., 0], pixels[..., 1]
         return (x > -0.5) & (x < self.width - 0.5) & (y > -0.5) & (y < self.height - 0.5)

@@ -1,11 +1,11 @@
-"""Small rotation helpers. Those used for every crop avoid the per-call cost of SciPy."""
+"""Rotations and rigid transforms. OpenCV does the work, since SciPy costs a node 30 MB and each call 30 us."""
 
 from __future__ import annotations
 
 import math
 
+import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 
 def about_axis(axis: int, angle: float) -> np.ndarray:
@@ -33,5 +33,49 @@ def angle_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def quaternion(rotation: np.ndarray) -> list[float]:
     """x, y, z and w, with w not negative, as Python floats: rclpy sends other number types as garbage."""
-    xyzw = Rotation.from_matrix(rotation).as_quat()
-    return [float(part) for part in (-xyzw if xyzw[3] < 0 else xyzw)]
+    vector = rotation_vector(rotation).tolist()
+    angle = math.hypot(*vector)
+    return [part * math.sin(angle / 2) / (angle or 1) for part in vector] + [math.cos(angle / 2)]
+
+
+def from_quaternion(x: float, y: float, z: float, w: float) -> np.ndarray:
+    sine = math.hypot(x, y, z)
+    return about_vector(np.array([x, y, z]) * (2 * math.atan2(sine, w) / (sine or 1)))
+
+
+def from_euler(angles: np.ndarray) -> np.ndarray:
+    """Biwi's pitch, yaw and roll: radians about the fixed x, y and z, in that order."""
+    return about_axis(2, angles[2]) @ about_axis(1, angles[1]) @ about_axis(0, angles[0])
+
+
+def about_vector(vector: np.ndarray) -> np.ndarray:
+    return cv2.Rodrigues(vector)[0]
+
+
+def rotation_vector(rotation: np.ndarray) -> np.ndarray:
+    return cv2.Rodrigues(rotation)[0][:, 0]
+
+
+def halfway(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return about_vector(rotation_vector(second @ first.T) / 2) @ first
+
+
+def rigid(rotation: np.ndarray, translation: np.ndarray) -> np.ndarray:
+    transform = np.eye(4)
+    transform[:3, :3], transform[:3, 3] = rotation, translation
+    return transform
+
+
+def inverse(transform: np.ndarray | None) -> np.ndarray:
+    """Of a rigid 4x4 matrix, where None is the identity."""
+    return np.eye(4) if transform is None else rigid(transform[:3, :3].T, -transform[:3, 3] @ transform[:3, :3])
+
+
+def turned_covariance(covariance: np.ndarray | None, axes: np.ndarray, mirrored: bool = False) -> np.ndarray | None:
+    """A pose's 6x6 covariance in another frame. A mirror also reverses the sense of rotations."""
+    if covariance is None:
+        return None
+    both = np.zeros((6, 6))
+    both[:3, :3], both[3:, 3:] = axes, -axes if mirrored else axes
+    turned = both @ covariance @ both.T
+    return (turned + turned.T) / 2

@@ -11,8 +11,16 @@ from hough_pose.networks.color_search import ColorSearch
 from hough_pose.networks.depth_refine import DepthRefine
 from hough_pose.networks.depth_search import DepthSearch
 from hough_pose.networks.layers import Network
+from hough_pose.networks.paper import PaperColor, PaperDepth
 
-NETWORKS: dict[str, type[Network]] = {"depth_search": DepthSearch, "depth_refine": DepthRefine, "color_search": ColorSearch, "color_refine": ColorRefine}
+NETWORKS: dict[str, type[Network]] = {
+    "depth_search": DepthSearch,
+    "depth_refine": DepthRefine,
+    "color_search": ColorSearch,
+    "color_refine": ColorRefine,
+    "paper_depth": PaperDepth,
+    "paper_color": PaperColor,
+}
 
 
 def build_network(name: str, arguments: Mapping[str, Any]) -> Network:

@@ -40,4 +40,10 @@ class ColorSearch(Network):
         merged = self.merge(medium + doubled(self.coarse(medium)))
         votes = self.vote(self.patch(fine + doubled(merged))).float()
         logit, offset, log_size, up = votes.split([1, 2, 1, 2], 1)
-        return {"votes": votes, "logit": logit[:, 0], "offset": offset, "size": log_size[:, 0].exp() * USUAL_SIZE, "up": up}
+        return {
+            "votes": votes,
+            "logit": logit[:, 0],
+            "offset": offset,
+            "size": log_size[:, 0].exp() * USUAL_SIZE,
+            "up": up,
+        }

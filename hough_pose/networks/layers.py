@@ -16,6 +16,7 @@ class Network(nn.Module):
     """Maps named inputs to named outputs, all with the batch first, so that any back end can run it."""
 
     outputs: ClassVar[tuple[str, ...]]
+    needs_statistics: ClassVar[bool] = False
 
     def example_inputs(self) -> dict[str, Tensor]:
         raise NotImplementedError
@@ -24,6 +25,9 @@ class Network(nn.Module):
         """They follow the network to its device, and are not saved with its weights."""
         for name, value in constants.items():
             self.register_buffer(name, torch.tensor(value, dtype=torch.float32), persistent=False)
+
+    def measure_inputs(self, image: Tensor) -> None:
+        """Sees a large batch before training starts, if it `needs_statistics`."""
 
     def free_axes(self) -> dict[str, dict[int, int]]:
         """For each input, the axes that vary in size, and the number that each size is a multiple of."""

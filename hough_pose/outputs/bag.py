@@ -11,7 +11,7 @@ from rosbags.interfaces import Connection, Qos, QosDurability, QosHistory, QosLi
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from hough_pose.geometry.camera import Camera
-from hough_pose.geometry.rotations import quaternion
+from hough_pose.geometry.rotations import inverse, quaternion
 from hough_pose.sources.bag import CAMERA_INFO, IMAGE, message_types
 from hough_pose.sources.recording import Record
 
@@ -44,6 +44,12 @@ def write_bag(records: Iterable[Record], path: Path, storage: str) -> int:
     return count
 
 
+def serialized_messages(record: Record) -> Iterator[tuple[str, memoryview]]:
+    """One frame's topics, stamped zero."""
+    for topic, message in _messages(record, _new("builtin_interfaces/msg/Time", 0, 0)):
+        yield topic, message_types().serialize_cdr(message, message.__msgtype__)
+
+
 def _new(kind: str, *fields: Any) -> Any:
     return message_types().types[kind](*fields)
 
@@ -51,18 +57,21 @@ def _new(kind: str, *fields: Any) -> Any:
 def _messages(record: Record, stamp: Any) -> Iterator[tuple[str, Any]]:
     frame = record.frame
     depth_header, color_header = (_new("std_msgs/msg/Header", stamp, name) for name in (DEPTH_FRAME, COLOR_FRAME))
-    if frame.color_from_depth is not None:
-        pose = np.linalg.inv(frame.color_from_depth)
+    if frame.color_from_results is None and frame.depth is not None:  # registered
+        color_header = depth_header
+    if frame.color_from_results is not None:
+        pose = inverse(frame.color_from_results)
         transform = _pose("Transform", "Vector3", pose[:3, :3], pose[:3, 3])
         stamped = _new("geometry_msgs/msg/TransformStamped", depth_header, COLOR_FRAME, transform)
         yield _STATIC_TRANSFORMS, _new("tf2_msgs/msg/TFMessage", [stamped])
     if frame.color is not None:
-        yield "/color/camera_info", _camera_info(color_header, frame.image_camera())
-        yield "/color/image", _image(color_header, frame.color, "rgb8")
+        if frame.is_calibrated:
+            yield "/color/camera_info", _camera_info(color_header, frame.image_camera())
+        yield "/color/image", _image(color_header, frame.color, "rgb8" if frame.color.ndim == 3 else "mono8")
     if frame.depth is not None and frame.depth_camera is not None:
         yield "/depth/camera_info", _camera_info(depth_header, frame.depth_camera)
         yield "/depth/image", _image(depth_header, frame.depth, "32FC1" if frame.depth.dtype.kind == "f" else "16UC1")
-    if record.truth:
+    if record.truth and frame.depth is not None:
         yield (
             "/ground_truth/pose",
             _new("geometry_msgs/msg/PoseStamped", depth_header, _pose("Pose", "Point", *record.truth)),

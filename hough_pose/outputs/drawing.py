@@ -1,4 +1,4 @@
-"""Pictures of depth and of the heads found in it."""
+"""Pictures of frames and of the heads found in them."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from hough_pose.frame import Frame
 from hough_pose.geometry.camera import Camera
-from hough_pose.geometry.resample import metres_per_unit
+from hough_pose.geometry.resample import as_rgb, metres_per_unit
 from hough_pose.head import Head
 
 _AXIS_LENGTH = 0.1
@@ -43,7 +43,7 @@ def draw_axes(image: np.ndarray, frame: Frame, position: np.ndarray, rotation: n
 def annotate(frame: Frame, heads: Sequence[Head]) -> np.ndarray:
     """The colour image if there is one, or else the depth, with each head's axes, id and confident landmarks."""
     if frame.color is not None:
-        image = frame.color.copy()
+        image = as_rgb(frame.color).copy()
     else:
         assert frame.depth is not None
         image = np.ascontiguousarray(shade_depth(frame.depth, frame.image_camera()))
@@ -51,6 +51,9 @@ def annotate(frame: Frame, heads: Sequence[Head]) -> np.ndarray:
         if head.pixels is not None and head.landmark_confidence is not None:
             for pixel in head.pixels[head.landmark_confidence > 0.5]:
                 cv2.circle(image, _point(pixel), int((head.box[3] - head.box[1]) > 55), (255, 230, 0), -1)
+        elif head.lfw_points is not None:
+            for pixel in head.lfw_points:
+                cv2.circle(image, _point(pixel), 1, (255, 230, 0), -1)
         draw_axes(image, frame, head.position, head.rotation)
         label = f"{head.id} {head.score:.2f}".strip()
         corner = _point(frame.to_pixels(head.middle + head.rotation[:, 2] * 0.15) - (25, 0))

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
+import numpy as np
+from PIL import Image, ImageOps
 
 from hough_pose.errors import InputError
 from hough_pose.head import Head
@@ -30,8 +32,9 @@ class Video:
                 str(self._path), int.from_bytes(codec.encode(), "little"), _FRAME_RATE, self._size
             ):
                 raise InputError(f"{self._path.name}: this OpenCV cannot write {codec} video")
-        # OpenCV silently drops a frame of another size.
-        self._writer.write(cv2.cvtColor(cv2.resize(image, self._size), cv2.COLOR_RGB2BGR))
+        if image.shape[1::-1] != self._size:  # OpenCV would silently drop the frame
+            image = np.asarray(ImageOps.pad(Image.fromarray(image), self._size))
+        self._writer.write(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))
 
     def close(self) -> None:
         self._writer.release()

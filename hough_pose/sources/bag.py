@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import logging
+import math
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from struct import error as struct_error
+from typing import Any
 
+import numpy as np
 from rosbags.interfaces import Connection
 from rosbags.rosbag2 import Reader, ReaderError
 from rosbags.serde import SerdeError
@@ -15,10 +19,14 @@ from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
 from hough_pose.errors import InputError, naming
-from hough_pose.frame import Frame
-from hough_pose.sources.messages import DEPTH_ENCODINGS, camera_of, depth_frame
+from hough_pose.sources.messages import DEPTH_ENCODINGS, info_topic, is_compressed, seconds
+from hough_pose.sources.streams import Capture, Streams
+from hough_pose.sources.transforms import Transforms, matrix_of
 
 IMAGE, CAMERA_INFO = "sensor_msgs/msg/Image", "sensor_msgs/msg/CameraInfo"
+IMAGE_TYPES = (IMAGE, "sensor_msgs/msg/CompressedImage")
+_TF, _POSE = "tf2_msgs/msg/TFMessage", "geometry_msgs/msg/PoseStamped"
+_POSE_WITHIN = 0.02  # seconds
 
 
 @cache
@@ -36,47 +44,105 @@ def open_bag(path: Path) -> Iterator[Reader]:
             raise InputError(f"not a readable rosbag2: {error}") from error
 
 
-def read_frames(path: Path, topic: str | None = None) -> Iterator[Frame]:
-    """The frames of a depth topic, calibrated by the camera_info beside it. `topic` is needed if there are several."""
+def _messages(reader: Reader, topics: Sequence[str], kinds: Sequence[str]) -> Iterator[tuple[Connection, float, Any]]:
+    connections = [one for one in reader.connections if one.topic in topics and one.msgtype in kinds]
+    for connection, nanoseconds, data in reader.messages(connections) if connections else ():
+        yield connection, nanoseconds * 1e-9, message_types().deserialize_cdr(data, connection.msgtype)
+
+
+def read_captures(
+    path: Path, wanted: Sequence[str] = (), modalities: Sequence[str] = ("depth", "color"), truth_topic: str = ""
+) -> Iterator[tuple[Capture, np.ndarray | None]]:
+    """The frames that the node would make, each with the 4x4 pose that `truth_topic` gives for it.
+
+    `wanted` chooses image topics, where the bag has several of a kind.
+    """
+
+    def refuse(name: str, error: InputError) -> None:
+        raise InputError(f"{name}: {error}")
+
     with open_bag(path) as reader:
-        topic = _depth_topic(reader, topic)
-        info_topic = topic.rpartition("/")[0] + "/camera_info"
-        images, infos = _connections(reader, topic, IMAGE), _connections(reader, info_topic, CAMERA_INFO)
-        first_info = next(reader.messages(infos), None) if infos else None
-        if first_info is None:
-            raise InputError(f"the calibration is missing: {topic} needs CameraInfo on {info_topic}")
-        camera = camera_of(message_types().deserialize_cdr(first_info[2], CAMERA_INFO))
-        for connection, _, data in reader.messages(images + infos):
-            message = message_types().deserialize_cdr(data, connection.msgtype)
-            if connection.msgtype == CAMERA_INFO:
-                camera = camera_of(message)
+        streams = Streams(refuse)
+        names: dict[str, str] = {}
+        for name, topic in _image_topics(reader, wanted, modalities).items():
+            names |= {topic: name, info_topic(topic): name}
+            getattr(streams, name).is_expected = True
+            if first_info := next(_messages(reader, [info_topic(topic)], [CAMERA_INFO]), None):
+                streams.add_info(name, first_info[2])
+            elif name == "depth":
+                raise InputError(f"the calibration is missing: {topic} needs CameraInfo on {info_topic(topic)}")
+        for *_, message in _messages(reader, ["/tf_static"], [_TF]):
+            streams.transforms.add(message.transforms, is_static=True)
+        truth, said = _Truth(reader, truth_topic, streams.transforms), {""}
+
+        def ready(now: float) -> Iterator[tuple[Capture, np.ndarray | None]]:
+            while capture := streams.take(now):
+                yield capture, truth.at(capture)
+            if streams.trouble not in said:
+                said.add(streams.trouble)
+                logging.getLogger("hough_pose").warning("%s: %s", path, streams.trouble)
+
+        needs_tf = len(set(names.values())) > 1 or truth_topic
+        for connection, now, message in _messages(
+            reader, [*names, "/tf" * bool(needs_tf)], [*IMAGE_TYPES, CAMERA_INFO, _TF]
+        ):
+            if connection.msgtype == _TF:
+                streams.transforms.add(message.transforms, is_static=False)
+            elif connection.msgtype == CAMERA_INFO:
+                streams.add_info(names[connection.topic], message)
             else:
-                yield depth_frame(message, camera)
+                streams.add_image(names[connection.topic], message, now)
+                yield from ready(now)
+        yield from ready(math.inf)
 
 
-def _connections(reader: Reader, topic: str, kind: str) -> list[Connection]:
-    return [connection for connection in reader.connections if (connection.topic, connection.msgtype) == (topic, kind)]
+class _Truth:
+    def __init__(self, reader: Reader, topic: str, transforms: Transforms) -> None:
+        poses = (message for *_, message in _messages(reader, [topic], [_POSE]))
+        self._poses, self._transforms = sorted(poses, key=lambda pose: seconds(pose.header.stamp)), transforms
+        self._stamps = np.array([seconds(pose.header.stamp) for pose in self._poses])
+        if topic and not self._poses:
+            raise InputError(f"no PoseStamped messages on {topic}")
+
+    def at(self, capture: Capture) -> np.ndarray | None:
+        gaps = np.abs(self._stamps - seconds(capture.header.stamp))
+        if gaps.min(initial=np.inf) > _POSE_WITHIN:
+            return None
+        pose, camera = self._poses[gaps.argmin()], capture.header.frame_id
+        to_camera = self._transforms.lookup(camera, pose.header.frame_id, seconds(capture.header.stamp))
+        if to_camera is None:
+            raise InputError(f"no TF links the poses' frame '{pose.header.frame_id}' and the camera's '{camera}'")
+        return to_camera @ matrix_of(pose.pose.orientation, pose.pose.position)
 
 
-def _depth_topic(reader: Reader, wanted: str | None) -> str:
+def _image_topics(reader: Reader, wanted: Sequence[str], modalities: Sequence[str]) -> dict[str, str]:
     encodings = {
-        connection.topic: getattr(message_types().deserialize_cdr(first[2], IMAGE), "encoding", "")
+        connection.topic: first[2].format if is_compressed(first[2]) else first[2].encoding
         for connection in reader.connections
-        if connection.msgtype == IMAGE and (first := next(reader.messages([connection]), None))
+        if (first := next(_messages(reader, [connection.topic], IMAGE_TYPES), None))
     }
-    # Infrared images are mono16 too, so that encoding counts only on a topic that says it is depth or is asked for.
-    fitting = [
-        topic
-        for topic, encoding in encodings.items()
-        if (topic == wanted if wanted else encoding in DEPTH_ENCODINGS and (encoding != "mono16" or "depth" in topic))
-    ]
-    if len(fitting) != 1:
-        problem = (
-            f"no images on {wanted}"
-            if wanted
-            else "several depth topics; choose with --topic"
-            if fitting
-            else "no depth images"
+    listing = f"Its image topics and their encodings: {encodings}"
+    if missing := set(wanted) - set(encodings):
+        raise InputError(f"no images on {missing.pop()}. {listing}")
+
+    def modality(topic: str) -> str:
+        # Infrared images are mono16 too, so that encoding counts only on a topic that says it is depth or is asked for.
+        encoding, is_asked = encodings[topic].partition(";")[0], topic in wanted and "depth" in modalities
+        return (
+            "depth"
+            if encoding in DEPTH_ENCODINGS and (encoding != "mono16" or "depth" in topic or is_asked)
+            else "color"
         )
-        raise InputError(f"{problem}. Its image topics and their encodings: {encodings}")
-    return fitting[0]
+
+    chosen: dict[str, str] = {}
+    for name in modalities:
+        fitting = [topic for topic in wanted or encodings if modality(topic) == name]
+        fitting = [topic for topic in fitting if topic.rpartition("/")[0] not in fitting]  # raw before compressed
+        if name == "color" and not wanted and (chosen or len(fitting) > 1):  # infrared is lit by the projector's dots
+            fitting = [topic for topic in fitting if not encodings[topic].startswith(("mono", "8UC1"))]
+        if len(fitting) > 1 and not chosen:
+            raise InputError(f"several {name} topics; choose with --topic. {listing}")
+        chosen |= {name: fitting[0]} if len(fitting) == 1 else {}
+    if not chosen:
+        raise InputError(f"no {' or '.join(modalities)} images. {listing}")
+    return chosen

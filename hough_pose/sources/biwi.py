@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from hough_pose.errors import InputError, naming
 from hough_pose.frame import Frame
 from hough_pose.geometry.camera import Camera, check_image_size
 from hough_pose.geometry.face import CENTRE, FACING_CAMERA
+from hough_pose.geometry.rotations import from_euler, rigid
 from hough_pose.sources.images import read_color
 from hough_pose.sources.text import read_numbers
 
@@ -51,8 +51,7 @@ def read_calibration(path: Path) -> tuple[Camera, np.ndarray]:
     """The camera, and the 4x4 matrix that takes the depth camera's points to it."""
     numbers = read_numbers(path, (27,), "K, four distortion terms, R, t, width and height")
     (fx, _, cx, _, fy, cy, *_), distortion, rotation, shift, (width, height) = np.split(numbers, [9, 13, 22, 25])
-    from_depth = np.eye(4)
-    from_depth[:3, :3], from_depth[:3, 3] = _rotation(path, rotation), shift / 1000
+    from_depth = rigid(_rotation(path, rotation), shift / 1000)
     with naming(path):
         return Camera(fx, fy, cx, cy, width, height, tuple(distortion)), from_depth
 
@@ -66,7 +65,7 @@ def read_pose(path: Path) -> tuple[np.ndarray, np.ndarray]:
         numbers = np.fromfile(path, "<f4").astype(float)
         if len(numbers) != 6 or not np.isfinite(numbers).all():
             raise InputError(f"{path}: the file is truncated or damaged: a pose is six finite float32 values")
-        rotation, centre = Rotation.from_euler("xyz", numbers[3:], degrees=True).as_matrix(), numbers[:3]
+        rotation, centre = from_euler(np.radians(numbers[3:])), numbers[:3]
     rotation = rotation @ FACE_FROM_BIWI
     return rotation, centre / 1000 - rotation @ CENTRE
 
@@ -104,9 +103,12 @@ class BiwiSequence:
     def depth_path(self, number: int) -> Path:
         return self._files[f"{self._stems[number]}_depth.bin"]
 
-    def frame(self, number: int, with_color: bool = False) -> Frame:
-        path, color_path = self.depth_path(number), self._file(number, "rgb.png") if with_color else None
-        depth, color = read_depth(path), read_color(color_path) if color_path else None
+    def frame(self, number: int, modalities: Collection[str] = ("depth",)) -> Frame:
+        path, color_path = self.depth_path(number), self._file(number, "rgb.png") if "color" in modalities else None
+        if "depth" not in modalities and not color_path:
+            raise InputError(f"{path}: there is no colour image beside it")
+        depth = read_depth(path) if "depth" in modalities else None
+        color = read_color(color_path) if color_path else None
         color_camera, color_from_depth = self._color_calibration if color_path else (None, None)
         with naming(path):
             return Frame(depth, self.depth_camera, color, color_camera, color_from_depth, stamp=number / FRAME_RATE)

@@ -6,12 +6,12 @@ import sys
 import numpy as np
 import pytest
 import torch
+from hough_pose.estimation.search import Search
 
 from helpers import SAMPLE, degrees_between
 from hough_pose import Estimator, InputError
 from hough_pose.backends.torch_runner import TorchRunner
 from hough_pose.estimation.refine import Refine
-from hough_pose.estimation.search import Search
 from hough_pose.model import SHIPPED_MODEL
 
 CUDA = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))

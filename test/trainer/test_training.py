@@ -10,11 +10,11 @@ from hough_pose.geometry.crop import FACE_PLANE, OFFSETS
 from hough_pose.networks import build_network
 from hough_pose_train.cli import main
 from hough_pose_train.data.dataset import Dataset
+from hough_pose_train.tasks.depth_refine import DepthRefineTask
+from hough_pose_train.tasks.depth_search import DepthSearchTask
 from hough_pose_train.training.batches import Batches
 from hough_pose_train.training.checkpoint import checkpoint_path, load_checkpoint
 from hough_pose_train.training.optimizer import Optimizer
-from hough_pose_train.training.refine_task import RefineTask
-from hough_pose_train.training.search_task import SearchTask
 
 
 def batch_of(task, folder, size):
@@ -28,7 +28,8 @@ def losses_of(task, network, batch):
 
 
 @pytest.mark.parametrize(
-    ("name", "task", "term"), [("depth_search", SearchTask(), "offset"), ("depth_refine", RefineTask(), "rotation")]
+    ("name", "task", "term"),
+    [("depth_search", DepthSearchTask(), "offset"), ("depth_refine", DepthRefineTask(), "rotation")],
 )
 def test_each_network_learns_a_batch(biwi, name, task, term):
     torch.manual_seed(0)
@@ -45,14 +46,14 @@ def test_each_network_learns_a_batch(biwi, name, task, term):
 
 def test_missing_targets_get_no_gradient(biwi):
     network = build_network("depth_refine", {})
-    sum(losses_of(RefineTask(), network, batch_of(RefineTask(), biwi, 4)).values()).backward()
+    sum(losses_of(DepthRefineTask(), network, batch_of(DepthRefineTask(), biwi, 4)).values()).backward()
     assert all(parameter.grad.isfinite().all() for parameter in network.parameters())
     assert not network.describe.weight.grad[: 4 * 70].any(), "Biwi has no landmarks"
 
 
 def test_augmented_labels_stay_on_the_face(biwi):
     """Mirrored or not, the labelled sellion lies on the cropped surface and the labelled frame is right-handed."""
-    batch = batch_of(RefineTask(), biwi, 40)
+    batch = batch_of(DepthRefineTask(), biwi, 40)
     np.testing.assert_allclose(torch.linalg.det(batch["true_rotation"]), 1, atol=1e-3)
     gaps = []
     for depth, distance, (x, y, z) in zip(

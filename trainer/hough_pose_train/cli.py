@@ -6,15 +6,24 @@ import argparse
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from hough_pose import Estimator, InputError
 from hough_pose.commands.common import (
     add_estimator_arguments,
+    add_input_arguments,
+    add_inputs_argument,
     add_overwrite_argument,
     estimator_from,
     positive,
+    recordings_from,
     run_command,
 )
+from hough_pose.estimation.estimator import INPUTS
 from hough_pose.outputs.files import new_output
+
+if TYPE_CHECKING:
+    from hough_pose_train.training.recipe import Recipe
 
 
 def _assets(arguments: argparse.Namespace) -> None:
@@ -37,18 +46,67 @@ def _sample(arguments: argparse.Namespace) -> None:
         write_sample(arguments.pack, folder, arguments.seed)
 
 
-def _train(arguments: argparse.Namespace) -> None:
+def _mesh(arguments: argparse.Namespace) -> None:
+    from hough_pose_train.assets.head_mesh import write_stl
+    from hough_pose_train.labelling.face_model import FaceModel
+    from hough_pose_train.synthesis.pack import Pack
+
+    with new_output(arguments.out, arguments.overwrite) as path:
+        write_stl(FaceModel(Pack(arguments.pack)), path)
+
+
+def _photos(arguments: argparse.Namespace) -> None:
+    from hough_pose_train.labelling.prepare import mine_decoys, prepare_photos
+    from hough_pose_train.training.recipe import open_model
+
+    if arguments.mine:
+        mine_decoys(arguments.data, arguments.out, open_model(arguments.mine), arguments.seed)
+    else:
+        prepare_photos(arguments.data, arguments.out, arguments.pack, arguments.mediapipe)
+
+
+def _convert(arguments: argparse.Namespace) -> None:
+    from hough_pose_train.data.own import write_own
+
+    recordings = recordings_from(arguments, INPUTS[arguments.inputs], with_truth=True, truth_topic=arguments.poses)
+    with new_output(arguments.out) as folder:
+        count = write_own((record for recording in recordings for record in recording.records), folder)
+    print(f"{count} labelled frames in {arguments.out}")
+
+
+def _recipe(arguments: argparse.Namespace) -> Recipe:
     from hough_pose_train.training.recipe import load_recipe
+
+    recipe = load_recipe(
+        arguments.recipe, arguments.set + ([f"minutes={arguments.minutes}"] if arguments.minutes else [])
+    )
+    recipe.init = arguments.init or recipe.init
+    return recipe
+
+
+def _protocol(arguments: argparse.Namespace) -> None:
+    from hough_pose_train.evaluation.paper_protocols import Experiment, run_protocol
+
+    def open_estimator(trained: Path | None) -> Estimator:
+        inputs = "auto" if arguments.name == "biwi" else "color"
+        return Estimator(trained or arguments.model, arguments.device, arguments.threads, inputs)
+
+    if (report := arguments.out / f"{arguments.name}.json").exists() and not arguments.overwrite:
+        raise InputError(f"{report} already exists; choose another --out or pass --overwrite")
+    recipe = _recipe(arguments) if arguments.recipe else None
+    run_protocol(arguments.name, Experiment(arguments.data, arguments.out, open_estimator, recipe, arguments.splits))
+
+
+def _train(arguments: argparse.Namespace) -> None:
     from hough_pose_train.training.run import train
 
-    overrides = arguments.set + ([f"minutes={arguments.minutes}"] if arguments.minutes else [])
-    train(load_recipe(arguments.recipe, overrides), arguments.data, arguments.out, arguments.stage, arguments.workers)
+    train(_recipe(arguments), arguments.data, arguments.out, arguments.stage, arguments.workers)
 
 
 def _export(arguments: argparse.Namespace) -> None:
     from hough_pose_train.export.folder import export_model
 
-    export_model(arguments.run, arguments.out, arguments.overwrite)
+    export_model(arguments.run, arguments.out, arguments.overwrite, arguments.data, arguments.onto)
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
@@ -81,9 +139,11 @@ def _parser() -> argparse.ArgumentParser:
 
     synthesize = command("synthesize", _synthesize, "render labelled rooms, with a contact sheet")
     sample = command("sample", _sample, "render a short clip of two people, with their true poses")
-    for rendering in (synthesize, sample):
+    mesh = command("mesh", _mesh, "write the head that RViz draws, as STL")
+    for rendering in (synthesize, sample, mesh):
         rendering.add_argument("--pack", type=Path, required=True, help="the file that `assets` wrote")
-        rendering.add_argument("--out", type=Path, required=True, help="the folder to write")
+        rendering.add_argument("--out", type=Path, required=True, help="what to write")
+    for rendering in (synthesize, sample):
         rendering.add_argument("--seed", type=int, default=0)
     synthesize.add_argument("--rooms", type=positive(int), default=1000, help="about 1 MB each (default: 1000)")
     synthesize.add_argument("--held-out", action="store_true", help="whole frames of unseen people, for `evaluate`")
@@ -92,29 +152,63 @@ def _parser() -> argparse.ArgumentParser:
         "--workers", type=positive(int), default=os.cpu_count(), help="processes (default: one a core)"
     )
 
-    train = command("train", _train, "train a model, or resume a run; leaves the model in OUT/model")
-    train.add_argument("recipe", help="`depth`, or a YAML file like it")
-    train.add_argument("--data", type=Path, required=True, help="output of `synthesize`, or a Biwi root or sequence")
-    train.add_argument("--out", type=Path, required=True, help="the run's folder")
-    train.add_argument("--minutes", type=positive(float), help="for the whole run, counting what a resumed one has had")
+    photos = command("photos", _photos, "label and cut the public photo sets, for the colour networks")
+    photos.add_argument("--data", type=Path, required=True, help="a folder with the sets in their own layouts")
+    photos.add_argument("--out", type=Path, required=True, help="the folder to add shards to")
+    photos.add_argument("--mediapipe", type=Path, metavar="PYTHON", help="an interpreter that has MediaPipe")
+    photos.add_argument("--seed", type=int, default=0, help="names a round of --mine")
+    kind = photos.add_mutually_exclusive_group(required=True)
+    kind.add_argument("--pack", type=Path, help="the file that `assets` wrote, for its face model")
+    kind.add_argument("--mine", metavar="MODEL", help="only add decoys, from this model's search mistakes")
+
+    convert = command("convert", _convert, "turn a bag with true poses into a labelled folder")
+    add_input_arguments(convert)
+    convert.add_argument("--poses", default="/ground_truth/pose", help="the PoseStamped topic of the true face frame")
+    convert.add_argument("--out", type=Path, required=True, help="the folder to write")
+
+    recipes = "depth, color, paper-depth, paper-color, or a YAML file like them"
+    train = command("train", _train, "train or fine-tune a model, or resume a run; leaves the model in OUT/model")
+    train.add_argument("recipe", help=recipes)
     train.add_argument(
         "--stage", action="append", default=[], help="train only this stage, for its share of the minutes"
     )
-    train.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="override a value of the recipe")
     train.add_argument(
         "--workers", type=int, default=0, help="processes that prepare batches, for a GPU (default: none)"
     )
 
+    protocol = command("protocol", _protocol, "run one of the paper's experiments")
+    protocol.add_argument("name", choices=("biwi", "lfw", "cofw"))
+    protocol.add_argument("--recipe", help=f"train a model for each split, in place of --model: {recipes}")
+    protocol.add_argument("--splits", type=positive(int), help="run only the first few (default: 5 or 10)")
+    add_estimator_arguments(protocol)
+    for training in (train, protocol):
+        training.add_argument("--data", type=Path, required=True, help="a folder of data sets, each in its own layout")
+        training.add_argument("--out", type=Path, required=True, help="the run's folder")
+        training.add_argument("--minutes", type=positive(float), help="for a run, counting what a resumed one has had")
+        training.add_argument("--init", metavar="MODEL", help="fine-tune this model: a folder, or `shipped`")
+        training.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="override the recipe")
+
     export = command("export", _export, "write a model folder from a run's checkpoints, finished or not")
     export.add_argument("run", type=Path)
     export.add_argument("--out", type=Path, required=True)
+    export.add_argument("--data", type=Path, help="the training data, to make the graphs 8-bit with")
+    export.add_argument(
+        "--onto", default="", metavar="MODEL", help="take what the run lacks from this model or `shipped`"
+    )
 
-    evaluate = command("evaluate", _evaluate, "measure a model on real recordings and held-out scenes")
-    evaluate.add_argument("--data", type=Path, nargs="+", required=True, help="folders to look for data sets in")
+    evaluate = command("evaluate", _evaluate, "measure a model on real recordings, held-out photos and scenes")
+    evaluate.add_argument(
+        "--data",
+        type=Path,
+        nargs="+",
+        required=True,
+        help="folders to look for data sets in, or a pack to test tracking",
+    )
     evaluate.add_argument("--out", type=Path, help="a folder for report.json, the plots and the worst cases")
     add_estimator_arguments(evaluate)
+    add_inputs_argument(evaluate)
 
-    for writing in (assets, sample, export, evaluate):
+    for writing in (assets, sample, mesh, export, evaluate, protocol):
         add_overwrite_argument(writing)
     return parser
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -9,11 +10,15 @@ import numpy as np
 from numpy.random import Generator
 
 from hough_pose.errors import InputError
-from hough_pose.estimation.search import Candidate
+from hough_pose.estimation.candidate import Candidate
 from hough_pose.sources.biwi import find_sequences
 from hough_pose_train.data.biwi import LabelledSequence
+from hough_pose_train.data.own import find_own
 from hough_pose_train.data.shards import Shard, find_shards, is_held_out
-from hough_pose_train.data.view import View, middles
+from hough_pose_train.data.view import SAME_HEAD, View, middles
+
+_DECOY_SHARE = 0.2
+_UP = np.array([0.0, -1, 0])
 
 
 class Part(Protocol):
@@ -24,18 +29,22 @@ class Part(Protocol):
 
 
 class Dataset:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, without: Collection[str] = ()) -> None:
         shards = [Shard(folder) for folder in find_shards(root) if not is_held_out(folder)]
-        sequences = [LabelledSequence(sequence) for sequence in find_sequences(root)]
-        self._parts: list[Part] = [*shards, *sequences]
+        sequences = [LabelledSequence(one) for one in find_sequences(root) if one.folder.name not in without]
+        own = find_own(root)
+        self._parts: list[Part] = [*shards, *sequences, *own]
         if not any(len(part.overviews) for part in self._parts):
-            raise InputError(f"{root}: no training rooms from `synthesize` and no labelled Biwi sequence here")
+            raise InputError(
+                f"{root}: no training rooms from `synthesize`, labelled Biwi sequence or labels.jsonl here"
+            )
         self._overview_ends = np.cumsum([len(part.overviews) for part in self._parts])
         self._close_up_ends = np.cumsum([len(part.close_ups) for part in self._parts])
         self.summary: dict[str, Any] = {
             "synthetic_overviews": sum(len(shard.overviews) for shard in shards),
             "synthetic_close_ups": sum(len(shard.close_ups) for shard in shards),
             "biwi_frames": sum(len(sequence.overviews) for sequence in sequences),
+            "own_frames": sum(len(recording.overviews) for recording in own),
         }
 
     def _draw(self, rng: Generator, ends: np.ndarray) -> tuple[Part, int]:
@@ -52,4 +61,20 @@ class Dataset:
         """A view, and a head or a decoy in it."""
         part, position = self._draw(rng, self._close_up_ends)
         view = part[part.close_ups[position]]
-        return view, view.focus or Candidate(middles(view.heads)[0], view.heads["rotation"][0, :, 2])
+        return view, view.focus or _focus_in(rng, view)
+
+
+def _focus_in(rng: Generator, view: View) -> Candidate:
+    """A head, or some other surface: a network that saw only heads would take everything for one."""
+    places = middles(view.heads)
+    if not len(places) or rng.random() < _DECOY_SHARE:
+        pixels = rng.integers((view.camera.width, view.camera.height), size=(50, 2))
+        points = view.camera.rays(pixels) * (view.depth[pixels[:, 1], pixels[:, 0], None] / 1000 + 0.07)
+        is_clear = np.linalg.norm(points[:, None] - places, axis=2).min(1, initial=np.inf) > 2 * SAME_HEAD
+        for point in points[is_clear & (points[:, 2] > 0.3) & (points[:, 2] < 6)]:
+            return Candidate(point, _UP)
+    if not len(places):
+        return Candidate(np.array([0.0, 0, 1]), _UP)
+    index = rng.integers(len(places))
+    up = view.heads["rotation"][index, :, 2]
+    return Candidate(places[index], up if np.isfinite(up).all() else _UP)

@@ -39,7 +39,14 @@ class Photo:
     is_complete: bool = False
 
     def read(self) -> Picture:
-        return Picture(self.read_image(), placed(self.read_faces()), self.source, self.is_complete)
+        image, faces = self.read_image(), self.read_faces()
+        with naming(self.name):
+            return Picture(image, placed(faces), self.source, self.is_complete)
+
+
+def is_tested_in(photo: Photo, fold: int) -> bool:
+    """LFW has ten folds. The other sets have one split."""
+    return fold_of(photo.name) == fold if photo.source == "lfw" else photo.is_held_out
 
 
 def fold_of(name: str) -> int:
@@ -93,11 +100,9 @@ def _300w(files: list[Path]) -> Iterator[Photo]:
     images = {path.with_suffix(""): path for path in _pictures(files)}
     for labels in files:
         folder = labels.parent.name.lower()
-        if labels.suffix.lower() == ".pts" and folder not in ("01_indoor", "02_outdoor"):
-            if image := images.get(labels.with_suffix("")):
-                yield Photo(
-                    "300w", image.stem, folder == "testset", partial(read_color, image), partial(_pts_face, labels)
-                )
+        is_wanted = labels.suffix.lower() == ".pts" and folder not in ("01_indoor", "02_outdoor")
+        if is_wanted and (image := images.get(labels.with_suffix(""))):
+            yield Photo("300w", image.stem, folder == "testset", partial(read_color, image), partial(_pts_face, labels))
 
 
 def _read_mat(path: Path, name: str) -> np.ndarray:
@@ -135,9 +140,9 @@ def _aflw_face(labels: Path) -> np.ndarray:
 
 def _aflw2000(files: list[Path]) -> Iterator[Photo]:
     for labels in files:
-        if re.fullmatch(r"image\d{5}\.mat", labels.name) and (image := labels.with_suffix(".jpg")).exists():
-            if np.abs(_read_mat(labels, "Pose_Para").ravel()[:3]).max() <= _WIDEST_AFLW_ANGLE:
-                yield Photo("aflw2000", image.name, True, partial(read_color, image), partial(_aflw_face, labels))
+        is_aflw = re.fullmatch(r"image\d{5}\.mat", labels.name) and (image := labels.with_suffix(".jpg")).exists()
+        if is_aflw and np.abs(_read_mat(labels, "Pose_Para").ravel()[:3]).max() <= _WIDEST_AFLW_ANGLE:
+            yield Photo("aflw2000", image.name, True, partial(read_color, image), partial(_aflw_face, labels))
 
 
 def _wider_faces(where: str, rows: list[str]) -> np.ndarray:

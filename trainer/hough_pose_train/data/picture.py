@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hough_pose.errors import InputError
 from hough_pose.geometry.face import (
     FACE_HEIGHT,
     FACING_CAMERA,
+    JAW,
     LANDMARK_COUNT,
     MIRRORED_LANDMARKS,
     MIRRORED_POINTS,
@@ -53,19 +55,37 @@ def unlabelled_faces(count: int) -> np.ndarray:
     return faces
 
 
+def decoy_at(anchor: np.ndarray, size: float) -> np.ndarray:
+    decoy = unlabelled_faces(1)
+    decoy["presence"], decoy["anchor"], decoy["size"] = 0, anchor, size
+    return decoy
+
+
+def is_on_a_face(anchor: np.ndarray, size: float, faces: np.ndarray) -> bool:
+    is_near = np.linalg.norm(faces["anchor"] - anchor, axis=1) < 0.6 * np.maximum(faces["size"], size)
+    return bool((is_near & (np.abs(np.log(faces["size"] / size)) < math.log(2.5))).any())
+
+
 def set_placement(face: np.void, placement: Placement) -> None:
-    face["anchor"], face["size"], face["up"] = placement.anchor, placement.scale * FACE_HEIGHT, placement.rotation[:2, 2]
+    face["anchor"], face["size"], face["up"] = (
+        placement.anchor,
+        placement.scale * FACE_HEIGHT,
+        placement.rotation[:2, 2],
+    )
 
 
 def placed(faces: np.ndarray) -> np.ndarray:
     """With an anchor and a size for each, from its points or else from its box."""
     faces = faces.copy()
-    low, high = faces["box"][:, :2], faces["box"][:, 2:]
-    faces["anchor"], faces["size"] = (low + high) / 2, np.sqrt((high - low).clip(1).prod(1) * _BOX_ASPECT)
     for face in faces:
-        if np.isfinite(face["points"][17:, 0]).sum() >= 4:
+        if np.isfinite(face["points"][JAW.stop :, 0]).sum() >= 4 and np.isnan(face["size"]):
             start = face["rotation"] if np.isfinite(face["rotation"][0, 0]) else FACING_CAMERA
             set_placement(face, fit_mean_face(face["points"].astype(float), start))
+    is_boxed, low, high = np.isnan(faces["size"]), faces["box"][:, :2], faces["box"][:, 2:]
+    faces["anchor"][is_boxed] = (low + high)[is_boxed] / 2
+    faces["size"][is_boxed] = np.sqrt((high - low)[is_boxed].clip(1).prod(1) * _BOX_ASPECT)
+    if np.isnan(faces["size"]).any():
+        raise InputError("a face has no box, points or whole pose to say where it is")
     return faces
 
 
@@ -88,15 +108,7 @@ def moved(faces: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return faces
 
 
-def window(middle: np.ndarray, step: float, roll: float, side: int, mirrored: bool = False) -> np.ndarray:
-    """The 3x3 matrix from a square's pixels to an image's, for `warp`. Its pixels are `step` of the image's apart."""
-    cos, sin, sense = step * math.cos(roll), step * math.sin(roll), -1 if mirrored else 1
-    matrix = np.array([[cos * sense, -sin, 0], [sin * sense, cos, 0], [0, 0, 1]])
-    matrix[:2, 2] = middle - matrix[:2, :2].sum(1) * (side - 1) / 2
-    return matrix
-
-
 def roll_of(face: np.void) -> float:
-    """The roll of a `window` in which the face is upright."""
+    """The roll of a window in which the face is upright."""
     x, y = face["up"].tolist()
     return math.atan2(x, -y) if math.isfinite(x) else 0.0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,15 +12,17 @@ import numpy as np
 from numpy.random import Generator
 
 from hough_pose.errors import InputError
-from hough_pose_train.data.photo_sets import Photo, find_photos
-from hough_pose_train.data.picture import Picture
+from hough_pose.geometry.pyramid import SMALLEST_SIZE
+from hough_pose_train.data.own import find_own
+from hough_pose_train.data.photo_sets import Photo, find_photos, is_tested_in
+from hough_pose_train.data.picture import Picture, decoy_at, is_on_a_face
 from hough_pose_train.data.picture_shards import INDEX, PictureShard
 from hough_pose_train.data.shards import find_shards
 
 # How often each source is drawn. The sets differ tenfold in size, and the small ones have the best labels.
 _OVERVIEW_SHARES = {"wider": 68.0, "rooms": 10.0, "lfw": 6.0, "300w": 6.0, "300w_lp": 10.0}
-_CLOSE_UP_SHARES = {"300w": 24.0, "lfw": 26.0, "300w_lp": 14.0, "wider": 14.0, "wider_box": 8.0, "decoy": 14.0}
-_OTHER_SHARE = 30.0
+_CLOSE_UP_SHARES = {"300w": 24.0, "lfw": 26.0, "300w_lp": 14.0, "wider": 10.0, "wider_box": 11.0, "decoy": 15.0}
+_OTHER_SHARE, _DECOY_SHARE = 30.0, 0.2
 
 
 class Part(Protocol):
@@ -35,8 +38,7 @@ class _Photos:
 
     def __init__(self, photos: Sequence[Photo]) -> None:
         self._photos, self.sources = photos, np.array([photo.source for photo in photos])
-        self.overviews = np.arange(len(photos))
-        self.close_ups = np.flatnonzero([not photo.is_complete for photo in photos])
+        self.overviews = self.close_ups = np.arange(len(photos))
 
     def __getitem__(self, index: int) -> Picture:
         return self._photos[index].read()
@@ -52,19 +54,26 @@ class _Urn:
         self._ends = np.cumsum([shares.get(source, _OTHER_SHARE) for source in self.members])
 
     def draw(self, rng: Generator) -> Picture:
+        if not self._groups:
+            raise InputError("the data has no picture for this stage")
         group = self._groups[np.searchsorted(self._ends, rng.random() * self._ends[-1])]
         part, index = group[rng.integers(len(group))]
         return part[index]
 
 
 class Pictures:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, fold: int = 0) -> None:
         parts: list[Part] = [PictureShard(folder) for folder in find_shards(root, INDEX)]
-        parts.append(_Photos([photo for photo in find_photos(root) if not photo.is_held_out]))
+        if parts and fold:
+            raise InputError(f"{root}: shards hold every fold of LFW but 0; for fold {fold}, give the set itself")
+        own = [photo for recording in find_own(root) for photo in recording.photos()]
+        parts.append(_Photos([photo for photo in find_photos(root) if not is_tested_in(photo, fold)] + own))
         self._overviews = _Urn(parts, "overviews", _OVERVIEW_SHARES)
         self._close_ups = _Urn(parts, "close_ups", _CLOSE_UP_SHARES)
         if not self._overviews.members and not self._close_ups.members:
-            raise InputError(f"{root}: no training photos here, from `photos` or in the layout of a known set")
+            raise InputError(
+                f"{root}: no training photos here: from `photos`, with a labels.jsonl, or in the layout of a known set"
+            )
         self.summary = {
             f"{source}_{kind}": len(members)
             for kind, urn in (("overviews", self._overviews), ("close_ups", self._close_ups))
@@ -75,4 +84,11 @@ class Pictures:
         return self._overviews.draw(rng)
 
     def close_up(self, rng: Generator) -> Picture:
-        return self._close_ups.draw(rng)
+        """With one face or decoy as its only label."""
+        picture = self._close_ups.draw(rng)
+        if not picture.is_complete:
+            return picture
+        faces = picture.faces[(picture.faces["presence"] == 1) & (picture.faces["size"] > SMALLEST_SIZE)]
+        anchor, size = rng.random(2) * picture.image.shape[1::-1], math.exp(rng.uniform(3, 5.5))
+        is_decoy = not len(faces) or (rng.random() < _DECOY_SHARE and not is_on_a_face(anchor, size, picture.faces))
+        return Picture(picture.image, decoy_at(anchor, size) if is_decoy else rng.choice(faces, 1), picture.source)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from hough_pose.errors import InputError
-from hough_pose.estimation.search import Candidate
+from hough_pose.estimation.candidate import Candidate
 from hough_pose.geometry.camera import Camera
 from hough_pose.outputs.files import new_output
 from hough_pose_train.data.view import View

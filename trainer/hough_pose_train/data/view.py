@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hough_pose.estimation.search import Candidate
+from hough_pose.estimation.candidate import Candidate
 from hough_pose.geometry.camera import Camera
-from hough_pose.geometry.face import LANDMARK_COUNT, MIDDLE
+from hough_pose.geometry.face import FACING_CAMERA, LANDMARK_COUNT, MIDDLE
 
 SAME_HEAD = 0.1
 """A focus within this many metres of a head's middle is about that head; decoys lie farther off."""
@@ -42,4 +42,6 @@ def unlabelled_heads(count: int) -> np.ndarray:
 
 
 def middles(heads: np.ndarray) -> np.ndarray:
-    return heads["position"] + heads["rotation"] @ MIDDLE
+    """A head whose rotation is not known is taken to face the camera."""
+    offsets = heads["rotation"] @ MIDDLE
+    return heads["position"] + np.where(np.isfinite(offsets), offsets, FACING_CAMERA @ MIDDLE)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from hough_pose import Estimator, Frame, Head
-from hough_pose.sources.images import CAMERA_FILE, find_depth_images, read_camera, read_depth_image
+from hough_pose.sources.images import moment_of
+from hough_pose.sources.recording import Reading, open_recordings
 
 Figures = dict[str, float]
 
@@ -20,28 +21,27 @@ _FOUND_WITHIN = 0.15
 _LAB_EMPTY_FRAMES, _LAB_WALKING_FRAMES = (1, 7, 8, 9, 10, 19, 20), range(12, 18)
 
 
-def frames_in(folder: Path) -> Iterator[tuple[str, Frame]]:
-    camera = read_camera(folder / CAMERA_FILE)
-    for path in find_depth_images(folder):
-        yield path.stem.removesuffix("_depth"), Frame(read_depth_image(path), camera)
+def frames_in(folder: Path, modalities: Sequence[str] = ("depth",)) -> Iterator[tuple[str, Frame]]:
+    for record in open_recordings(folder, Reading(modalities))[0].records:
+        yield moment_of(Path(record.name)), record.frame
 
 
-def _heads_in(estimator: Estimator, folder: Path) -> dict[str, list[Head]]:
-    return {name: estimator.estimate(frame) for name, frame in frames_in(folder)}
+def _heads_in(estimator: Estimator, folder: Path, modalities: Sequence[str]) -> dict[str, list[Head]]:
+    return {name: estimator.estimate(frame) for name, frame in frames_in(folder, modalities)}
 
 
 def _counted(found: dict[str, list[Head]]) -> Figures:
     return {"frames": len(found), "frames_with_one_head": sum(len(heads) == 1 for heads in found.values())}
 
 
-def empty_room(estimator: Estimator, folder: Path) -> Figures:
-    found = _heads_in(estimator, folder)
+def empty_room(estimator: Estimator, folder: Path, modalities: Sequence[str]) -> Figures:
+    found = _heads_in(estimator, folder, modalities)
     return {"frames": len(found), "frames_with_a_false_head": sum(map(bool, found.values()))}
 
 
-def face_landmarks(estimator: Estimator, folder: Path) -> Figures:
-    found, labels = _heads_in(estimator, folder), json.loads((folder / "landmarks.json").read_bytes())
-    focal, ours, errors = read_camera(folder / CAMERA_FILE).fx, list(_KINECT2_POINTS.values()), []
+def face_landmarks(estimator: Estimator, folder: Path, modalities: Sequence[str]) -> Figures:
+    found, labels = _heads_in(estimator, folder, modalities), json.loads((folder / "landmarks.json").read_bytes())
+    focal, ours, errors = next(frames_in(folder))[1].image_camera().fx, list(_KINECT2_POINTS.values()), []
     for name, heads in found.items():
         if heads and heads[0].pixels is not None and heads[0].landmarks is not None:
             gaps = heads[0].pixels[ours] - np.array(labels[name])[list(_KINECT2_POINTS)]
@@ -49,9 +49,12 @@ def face_landmarks(estimator: Estimator, folder: Path) -> Figures:
     return _counted(found) | ({"landmark_error_mm": float(np.mean(errors))} if errors else {})
 
 
-def still_head(estimator: Estimator, folder: Path) -> Figures:
+def still_head(estimator: Estimator, folder: Path, modalities: Sequence[str]) -> Figures:
     """The camera circles a head that keeps still, so any spread in the world frame is error."""
-    found, poses = _heads_in(estimator, folder), json.loads((folder / "world_from_camera.json").read_bytes())
+    found, poses = (
+        _heads_in(estimator, folder, modalities),
+        json.loads((folder / "world_from_camera.json").read_bytes()),
+    )
     in_world = [poses[name]["rotation"] @ heads[0].rotation for name, heads in found.items() if heads]
     if not in_world:
         return _counted(found)
@@ -60,8 +63,8 @@ def still_head(estimator: Estimator, folder: Path) -> Figures:
     return _counted(found) | {"median_spread_deg": np.median(spread), "worst_spread_deg": spread.max()}
 
 
-def lab(estimator: Estimator, folder: Path) -> Figures:
-    found = {camera: _heads_in(estimator, folder / camera) for camera in ("camera1", "camera2")}
+def lab(estimator: Estimator, folder: Path, modalities: Sequence[str]) -> Figures:
+    found = {camera: _heads_in(estimator, folder / camera, modalities) for camera in ("camera1", "camera2")}
     hits = [
         any(np.linalg.norm(head.position - face) <= _FOUND_WITHIN for head in found[camera][name])
         for camera in found
@@ -79,7 +82,7 @@ def lab(estimator: Estimator, folder: Path) -> Figures:
     }
 
 
-RECORDINGS: dict[str, tuple[Callable[[Estimator, Path], Figures], str]] = {
+RECORDINGS: dict[str, tuple[Callable[[Estimator, Path, Sequence[str]], Figures], str]] = {
     "kitchen": (empty_room, "structured_light"),
     "kinect2-faces": (face_landmarks, "time_of_flight"),
     "turntable": (still_head, "structured_light"),

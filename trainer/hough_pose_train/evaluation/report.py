@@ -7,20 +7,28 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 from tqdm import tqdm
 
 from hough_pose import Estimator, InputError, Tracker
 from hough_pose.sources.biwi import BiwiSequence, is_biwi_depth
 from hough_pose.sources.images import CAMERA_FILE
+from hough_pose_train.data.own import LABELS_FILE, OwnRecording
+from hough_pose_train.data.photo_sets import find_photos
 from hough_pose_train.data.shards import Shard, find_shards, is_held_out
 from hough_pose_train.data.view import View
 from hough_pose_train.evaluation import plots, synthetic
-from hough_pose_train.evaluation.biwi import score_sequence
+from hough_pose_train.evaluation.halves import compare_halves
 from hough_pose_train.evaluation.noise import noise_figures
-from hough_pose_train.evaluation.recordings import RECORDINGS, Figures, frames_in
+from hough_pose_train.evaluation.photos import PHOTO_PROTOCOLS
+from hough_pose_train.evaluation.poses import answers, pose_figures, posed_frames
+from hough_pose_train.evaluation.recordings import RECORDINGS, Figures, frames_in, still_head
+from hough_pose_train.evaluation.tracking import tracking_figures
+from hough_pose_train.synthesis.pack import Pack
 
 Results = Iterator[tuple[str, Figures]]
-_NOISE_FRAMES = 150
+_NOISE_FRAMES, _TRACKED_SEQUENCES = 150, 10
+_BOTH = ("depth", "color")
 
 
 def evaluate(estimator: Estimator, roots: Sequence[Path], output: Path) -> None:
@@ -28,7 +36,7 @@ def evaluate(estimator: Estimator, roots: Sequence[Path], output: Path) -> None:
     output.mkdir()
     report = {}
     for root in roots:
-        if not root.is_dir():
+        if not root.exists():
             raise InputError(f"{root}: no such folder")
     for name, figures in _results(estimator, [root.resolve() for root in roots], output):
         report[name] = {
@@ -37,30 +45,58 @@ def evaluate(estimator: Estimator, roots: Sequence[Path], output: Path) -> None:
         print(name, *(f"  {key:<36}{value:>9g}" for key, value in report[name].items()), sep="\n", flush=True)
     if not report:
         known = ", ".join(RECORDINGS)
-        raise InputError(f"no Biwi sequence, held-out scenes or recording ({known}) under {', '.join(map(str, roots))}")
+        raise InputError(
+            f"no Biwi sequence, labels.jsonl, held-out set or recording ({known}) under {', '.join(map(str, roots))}"
+        )
     (output / "report.json").write_text(json.dumps(report, indent=2) + "\n")
 
 
 def _results(estimator: Estimator, roots: Sequence[Path], output: Path) -> Results:
     for root in roots:
+        if root.is_file():
+            yield "rendered sequences", tracking_figures(estimator, Pack(root), _TRACKED_SEQUENCES)
         paths = [root, *sorted(root.glob("*")), *sorted(root.glob("*/*"))]
         for folder in filter(Path.is_dir, paths):
-            yield from _real(estimator, folder, folder.relative_to(root.parent).as_posix())
+            name = folder.relative_to(root.parent).as_posix()
+            if (folder / LABELS_FILE).exists():
+                yield name, pose_figures(answers(estimator.estimate, OwnRecording(folder).posed_frames()))
+            elif "depth" in estimator.finders:
+                yield from _recorded(estimator, folder, name)
+    if "color" in estimator.finders:
+        photos = [photo for root in roots for photo in find_photos(root) if photo.is_held_out]
+        for source, protocol in PHOTO_PROTOCOLS.items():
+            if some := [photo for photo in photos if photo.source == source]:
+                yield f"{source}, held out", protocol(estimator, some)
     shards = [Shard(folder) for root in roots for folder in find_shards(root) if is_held_out(folder)]
-    if shards:
+    if shards and "depth" in estimator.finders:
         yield from _synthetic(estimator, [shard[index] for shard in shards for index in range(len(shard))], output)
 
 
-def _real(estimator: Estimator, folder: Path, name: str) -> Results:
+def _recorded(estimator: Estimator, folder: Path, name: str) -> Results:
+    has_color = "color" in estimator.finders and any(
+        path.stem.endswith(("_rgb", "_color")) for path in folder.rglob("*")
+    )
     if any(map(is_biwi_depth, folder.iterdir())):
         sequence = BiwiSequence(folder)
-        yield f"{name}, each frame alone", score_sequence(estimator.estimate, sequence)
-        yield f"{name}, tracked", score_sequence(Tracker(estimator).update, sequence)
+        yield f"{name}, each frame alone", pose_figures(answers(estimator.estimate, posed_frames(sequence)))
+        if len(estimator.model.modalities["depth"]) > 1:  # one stage cannot follow a head, and is slow
+            yield f"{name}, tracked", pose_figures(answers(Tracker(estimator).update, posed_frames(sequence)))
+        if has_color:
+            frames = ((frame, rotation) for frame, rotation, _ in posed_frames(sequence, _BOTH))
+            both = pose_figures(answers(estimator.estimate, posed_frames(sequence, _BOTH)))
+            yield f"{name}, RGB-D", both | compare_halves(estimator, frames, is_still=False)
     elif folder.name in RECORDINGS:
         protocol, sensor = RECORDINGS[folder.name]
-        frames = (frame for camera in folder.rglob(CAMERA_FILE) for _, frame in frames_in(camera.parent))
-        noise = noise_figures(frame.depth for frame in frames if frame.depth is not None)
-        yield f"{name} ({sensor})", protocol(estimator, folder) | noise
+        depths = (frame.depth for camera in folder.rglob(CAMERA_FILE) for _, frame in frames_in(camera.parent))
+        noise = noise_figures(depth for depth in depths if depth is not None)
+        yield f"{name} ({sensor})", protocol(estimator, folder, ["depth"]) | noise
+        if has_color:
+            both = protocol(estimator, folder, _BOTH)
+            if protocol is still_head:
+                poses = json.loads((folder / "world_from_camera.json").read_bytes())
+                frames = ((frame, np.array(poses[key]["rotation"])) for key, frame in frames_in(folder, _BOTH))
+                both |= compare_halves(estimator, frames, is_still=True)
+            yield f"{name}, RGB-D", both
 
 
 def _synthetic(estimator: Estimator, views: Sequence[View], output: Path) -> Results:

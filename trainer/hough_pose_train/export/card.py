@@ -2,17 +2,37 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
-from hough_pose.model import FORMAT_VERSION, Model
+from hough_pose.model import FORMAT_VERSION, Model, Stage
 
 _SYNTHETIC_TERMS = (
-    "The networks saw synthetic data only, built from Anny (Apache-2.0), ICT-FaceKit (MIT) and MakeHuman's assets "
-    "(CC0). The weights are Apache-2.0 and free for commercial use; keep the NOTICE of hough_pose_ros with them."
+    "saw synthetic data only, built from Anny (Apache-2.0), ICT-FaceKit (MIT) and MakeHuman's assets (CC0). "
+    "These weights are Apache-2.0 and free for commercial use; keep the NOTICE of hough_pose_ros with them."
 )
-_BIWI_TERMS = (
-    "The networks saw recordings in Biwi's layout. The Biwi database itself is for non-commercial research only."
-)
+_RESEARCH_SETS = {
+    "biwi": "Biwi (Fanelli et al.)",
+    "lfw": "LFW (Huang et al., labelled by Dantone et al.)",
+    "300w": "300-W (Sagonas et al.)",
+    "300w_lp": "300W-LP (Zhu et al.)",
+    "wider": "WIDER FACE (Yang et al.)",
+    "rooms": "the Houses data set (Ahmed and Moustafa)",
+}
+
+
+def _terms(stages: dict[str, Stage]) -> str:
+    rounds = [one["data"] for stage in stages.values() for one in stage.training["history"]]
+    sources = {re.sub(r"_(overviews|close_ups|frames)$", "", kind) for data in rounds for kind in data if data[kind]}
+    if sources == {"synthetic"}:
+        return _SYNTHETIC_TERMS
+    terms = "saw its maker's own recordings, whose terms apply." * ("own" in sources)
+    if sets := [credit for source, credit in _RESEARCH_SETS.items() if source in sources]:
+        terms = (
+            f"saw **research-only data** in the layouts of {', '.join(sets)}. Treat these weights as for "
+            f"non-commercial research only. {'They also ' + terms if terms else ''}"
+        )
+    return terms.strip()
 
 
 def _row(modality: str, name: str, training: dict[str, Any]) -> str:
@@ -31,13 +51,12 @@ def model_card(model: Model) -> str:
         for modality, named in model.modalities.items()
         for name, stage in named.items()
     ]
-    saw_biwi = any(one["data"]["biwi_frames"] for *_, training in stages for one in training["history"])
     lines = [
         "# Model card",
         "",
-        f"A hough_pose model in format {FORMAT_VERSION}, made by `hough-pose-train`. A search network votes for",
-        "where heads are; a refine network confirms each one and votes for its pose and landmarks.",
-        "It does not identify anyone.",
+        f"A hough_pose model in format {FORMAT_VERSION}, made by `hough-pose-train`. Patches of an image vote for",
+        "where heads are, and for their poses and landmarks. It does not identify anyone.",
+        "Its accuracy has not been measured by skin tone, age or sex.",
         "",
         "| Network | Parameters | Minutes of training | Examples drawn | Drawn from |",
         "|---|---|---|---|---|",
@@ -47,6 +66,6 @@ def model_card(model: Model) -> str:
         "",
         "## Terms",
         "",
-        _BIWI_TERMS if saw_biwi else _SYNTHETIC_TERMS,
+        *(f"- The {modality} networks {_terms(named)}" for modality, named in model.modalities.items()),
     ]
     return "\n".join(lines) + "\n"

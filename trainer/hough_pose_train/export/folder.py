@@ -3,40 +3,68 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 
 from hough_pose.errors import InputError
+from hough_pose.estimation.estimator import FINDERS
 from hough_pose.model import Model, Stage
 from hough_pose.networks import build_network
+from hough_pose.networks.layers import Network
 from hough_pose.outputs.files import new_output
+from hough_pose_train.data import open_data
 from hough_pose_train.export.card import model_card
 from hough_pose_train.export.graph import to_onnx
-from hough_pose_train.training.checkpoint import checkpoint_path, load_checkpoint
+from hough_pose_train.export.quantise import quantised
+from hough_pose_train.training.batches import Batches, stage_task
+from hough_pose_train.training.checkpoint import load_checkpoint
+from hough_pose_train.training.recipe import open_model
 
-STAGES = ("search", "refine")
 _LANDMARK_OUTPUTS = ("shape", "landmark_confidence")
+_CALIBRATION_BATCHES, _CALIBRATION_BATCH = 32, 4
 
 
-def export_model(run: Path, output: Path, overwrite: bool) -> None:
-    for name in STAGES:
-        if not checkpoint_path(run, name).exists():
-            raise InputError(f"{checkpoint_path(run, name)} is missing: train the {name} stage first")
+def export_model(run: Path, output: Path, overwrite: bool, data: Path | None = None, onto: str = "") -> None:
+    """What the run did not train comes from the model `onto`, or from the one that it was fine-tuned from.
+
+    Without `data` to measure their ranges on, the graphs are not quantised.
+    """
+    states = {path.stem: load_checkpoint(path) for path in (run / "checkpoints").glob("*.pt")}
+    if not states:
+        raise InputError(f"{run / 'checkpoints'} holds no checkpoint")
+    first = next(iter(states.values()))
+    base = open_model(onto or first["init"]) if onto or first.get("init") else Model(run, {})
+    networks = {name: stage.network for name, stage in base.modalities.get(first["modality"], {}).items()}
+    networks |= {name: state["stage"]["network"] for name, state in states.items()}
+    order = next(kind for kind in FINDERS if first["stage"]["network"] in kind)
+    if missing := set(order) - set(networks.values()):
+        raise InputError(f"{run / 'checkpoints'} lacks the {missing.pop()} network: train that stage first")
+
     with new_output(output, overwrite) as folder:
         folder.mkdir()
-        model = Model(folder, {})
-        for name in STAGES:
-            state = load_checkpoint(checkpoint_path(run, name))
-            model.modalities.setdefault(state["modality"], {})[name] = _export_stage(state, folder)
+        model = Model(folder, {modality: dict(stages) for modality, stages in base.modalities.items()})
+        model.modalities[first["modality"]] = {
+            name: _export_stage(states[name], folder, data)
+            if name in states
+            else base.modalities[first["modality"]][name]
+            for network in order
+            for name in networks
+            if networks[name] == network
+        }
+        for stage in (stage for stages in model.modalities.values() for stage in stages.values()):
+            for kind, name in stage.files.items():
+                if not (folder / name).exists():
+                    (folder / name).write_bytes(base.read(stage, kind))
         model.save_manifest()
         (folder / "README.md").write_text(model_card(model))
 
 
-def _export_stage(state: dict[str, Any], folder: Path) -> Stage:
+def _export_stage(state: dict[str, Any], folder: Path, data: Path | None) -> Stage:
     recipe = state["stage"]
-    # Half precision halves the download. Both files get the rounded weights, so the back ends agree.
+    # Half precision halves the download. Both files start from the rounded weights, so the back ends agree.
     weights = {
         name.removeprefix("module."): value.half().contiguous() if value.ndim > 1 else value
         for name, value in state["average"].items()
@@ -44,18 +72,34 @@ def _export_stage(state: dict[str, Any], folder: Path) -> Stage:
     }
     network = build_network(recipe["network"], recipe["arguments"])
     network.load_state_dict(weights)
-    knows_landmarks = any(one["data"]["synthetic_close_ups"] for one in state["history"])
+    knows_landmarks = state["modality"] == "color" or any(
+        one["data"].get("synthetic_close_ups") for one in state["history"]
+    )
     outputs = [name for name in network.outputs if knows_landmarks or name not in _LANDMARK_OUTPUTS]
 
-    contents = {"onnx": to_onnx(network, outputs), "safetensors": safetensors.torch.save(weights)}
+    graph, is_int8 = to_onnx(network, outputs), bool(data and recipe.get("int8"))
+    if data and is_int8:
+        graph = quantised(graph, _calibration(network, state, data))
+    contents = {"onnx": graph, "safetensors": safetensors.torch.save(weights)}
     files = {kind: f"{recipe['network']}.{kind}" for kind in contents}
     for kind, content in contents.items():
         (folder / files[kind]).write_bytes(content)
-    training = {
+    training: dict[str, Any] = {
         "parameters": sum(value.numel() for value in network.parameters()),
         "minutes": round(state["seconds"] / 60, 1),
+        "int8": is_int8,
         **{key: recipe[key] for key in ("batch_size", "learning_rate", "weight_decay")},
-        **{key: state[key] for key in ("seed", "history")},
+        **{key: state[key] for key in ("seed", "fold", "without", "history") if key in state},
     }
     sha256 = {kind: hashlib.sha256(content).hexdigest() for kind, content in contents.items()}
     return Stage(recipe["network"], recipe["arguments"], recipe["settings"], outputs, files, sha256, training)
+
+
+def _calibration(network: Network, state: dict[str, Any], data: Path) -> list[dict[str, Any]]:
+    dataset = open_data(state["modality"], data, state.get("fold", 0), state.get("without", ()))
+    batches = Batches(stage_task(state["stage"]["network"], {}), dataset, _CALIBRATION_BATCH, (0,))
+    kinds = {name: example.numpy().dtype for name, example in network.example_inputs().items()}
+    return [
+        {name: batch[name].astype(kind) for name, kind in kinds.items()}
+        for batch in itertools.islice(batches, _CALIBRATION_BATCHES)
+    ]

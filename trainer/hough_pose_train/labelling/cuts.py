@@ -6,9 +6,8 @@ import cv2
 import numpy as np
 
 from hough_pose.geometry.pyramid import LARGEST_SIZE
-from hough_pose.geometry.resample import warp
-from hough_pose_train.data.picture import Picture, moved, roll_of, window
-from hough_pose_train.training.photometry import as_grey
+from hough_pose.geometry.resample import as_grey, warp, window
+from hough_pose_train.data.picture import Picture, moved, roll_of
 
 CLOSE_UP_SIDE, CLOSE_UP_SIZE = 192, 100.0  # pixels, of the picture and of the face in it
 _LONGEST_SIDE = 1024

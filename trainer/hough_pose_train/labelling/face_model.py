@@ -35,23 +35,30 @@ class FaceModel:
         mean, template = pack.ict_mean[is_skin], MEAN_LANDMARKS[:68]
         marks = blend @ mean
         axes = Rotation.align_vectors(marks - marks.mean(0), template - template.mean(0))[0].as_matrix()
-        self._mean = (mean - marks.mean(0)) @ axes + template.mean(0)
+        self.mean = (mean - marks.mean(0)) @ axes + template.mean(0)
         identities = pack.ict_modes[:_IDENTITY_MODES, is_skin] @ axes
         self._modes = np.concatenate([self._without_pose(identities, blend), pack.expressions[:, is_skin] @ axes])
         self._modes[_IDENTITY_MODES:] *= _EXPRESSION_SPREAD
         self._modes[_IDENTITY_MODES + pack.expression_names.index("jawOpen")] *= 2
-        self._marks, self._mark_modes = blend @ self._mean, blend @ self._modes
+        self._marks, self._mark_modes = blend @ self.mean, blend @ self._modes
         # The jaw's points follow the outline, so each may slide from its own place towards the middle of the face.
-        x, y, z = self._mean.T
+        x, y, z = self.mean.T
         self._rails = [
-            np.flatnonzero((np.abs(z - point[2] - 0.1 * (x - point[0])) < 0.004) & (x > point[0] - 0.003) & (y * point[1] > 0) & (np.abs(y) > 0.45 * abs(point[1])))
+            np.flatnonzero(
+                (np.abs(z - point[2] - 0.1 * (x - point[0])) < 0.004)
+                & (x > point[0] - 0.003)
+                & (y * point[1] > 0)
+                & (np.abs(y) > 0.45 * abs(point[1]))
+            )
             for point in self._marks[JAW]
         ]
 
     def _without_pose(self, modes: np.ndarray, blend: np.ndarray) -> np.ndarray:
-        """Zero rotation is the rigid fit to the neutral face, and size is the fit's scale, so identity changes neither."""
-        points = self._mean - (blend @ self._mean).mean(0)
-        motions = np.stack([points, *np.cross(np.eye(3)[:, None], points), *np.broadcast_to(np.eye(3)[:, None], (3, *points.shape))])
+        """Rotation and size are those of the rigid fit to the neutral face, so identity must change neither."""
+        points = self.mean - (blend @ self.mean).mean(0)
+        motions = np.stack(
+            [points, *np.cross(np.eye(3)[:, None], points), *np.broadcast_to(np.eye(3)[:, None], (3, *points.shape))]
+        )
         amounts = np.linalg.lstsq((blend @ motions).reshape(7, -1).T, (blend @ modes).reshape(len(modes), -1).T)[0]
         return modes - np.tensordot(amounts.T, motions, 1)
 
@@ -60,9 +67,9 @@ class FaceModel:
         for index, rail in enumerate(self._rails):
             outwards = across * np.sign(across[1] * marks[index, 1])
             if len(rail) and abs(index - 8) > 1:
-                vertex = rail[(self._mean[rail] @ outwards).argmax()]
-                if self._mean[vertex] @ outwards > marks[index] @ outwards:
-                    marks[index], modes[:, index] = self._mean[vertex], self._modes[:, vertex]
+                vertex = rail[(self.mean[rail] @ outwards).argmax()]
+                if self.mean[vertex] @ outwards > marks[index] @ outwards:
+                    marks[index], modes[:, index] = self.mean[vertex], self._modes[:, vertex]
         return marks, modes
 
     def fit(self, landmarks: np.ndarray, start: Placement, is_rotation_known: bool = False) -> Fit:
@@ -86,6 +93,6 @@ class FaceModel:
 
         shape = self._marks + np.tensordot(code, self._mark_modes, 1)
         pupils = MEAN_LANDMARKS[68:] + [(shape - self._marks)[eye].mean(0) for eye in _EYES]
-        vertices = (self._mean + np.tensordot(code, self._modes, 1) - ANCHOR) @ rotation.T * scale + (*anchor[:2], 0)
+        vertices = (self.mean + np.tensordot(code, self._modes, 1) - ANCHOR) @ rotation.T * scale + (*anchor[:2], 0)
         error = float(np.linalg.norm(errors[27:, :2], axis=1).mean())
         return Fit(Placement(rotation, anchor[:2], scale), np.concatenate([shape, pupils]), vertices, error)

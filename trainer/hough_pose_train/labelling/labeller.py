@@ -13,6 +13,7 @@ from hough_pose_train.labelling.profiles import relief_of
 
 _MOST_DOUBT = 1.5  # pixels between the meshes of a picture and of its mirror image
 _WORST_FIT = 0.0025
+_LFW_WEIGHT = 3.0  # or its ten points would be outvoted by the seventy guessed ones
 _MODEL_WEIGHT = 0.3  # MediaPipe's landmarks are 3.8% of the eye distance from the labellers' on 300-W
 
 
@@ -26,6 +27,7 @@ def complete(picture: Picture, guess: np.ndarray, doubt: float, model: FaceModel
     points[:LANDMARK_COUNT][is_guessed] = guess[is_guessed, :2]
     weights[:LANDMARK_COUNT][is_guessed] = _MODEL_WEIGHT
     weights[JAW][is_guessed[JAW]] /= 2
+    weights[LANDMARK_COUNT:] = _LFW_WEIGHT
     is_turned_already = picture.source == "300w_lp"
     if np.isnan(points[:68]).any():
         return
@@ -40,7 +42,7 @@ def complete(picture: Picture, guess: np.ndarray, doubt: float, model: FaceModel
         if not is_turned_already:
             picture.relief = relief_of(fit.vertices, model.faces, CLOSE_UP_SIDE)
     if is_turned_already:  # its points are a fitted model's, up to 8% from 300-W's, so they serve only for profiles
-        weights[:68] = np.interp(abs(face["rotation"][0, 0]), (0.3, 0.8), (0.05, 0.5))
+        weights[:68] = np.interp(abs(start.rotation[0, 0]), (0.3, 0.8), (0.05, 0.5))
 
 
 def _agrees(face: np.void, guess: np.ndarray) -> bool:

@@ -7,12 +7,13 @@ stages:
   search:
     network: color_search
     arguments: {widths: [16, 32, 48, 64]}
-    # The share of a face's patches that voted: the least for a candidate, and where the search leaves a score as it is.
-    settings: {least_share: 0.1, even_share: 0.5}
+    # The least share of a face's patches that makes a candidate, and the log-odds that make up for rare decoys in training.
+    settings: {least_share: 0.12, prior: -1.7}
     share: 0.3
     batch_size: 64
     learning_rate: 0.005
     weight_decay: 0.02
+    int8: true
   refine:
     network: color_refine
     arguments: {widths: [16, 32, 64, 128]}
@@ -21,3 +22,4 @@ stages:
     batch_size: 64
     learning_rate: 0.003
     weight_decay: 0.05
+    int8: true

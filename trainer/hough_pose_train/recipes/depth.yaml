@@ -13,6 +13,7 @@ stages:
     batch_size: 32
     learning_rate: 0.004
     weight_decay: 0.03
+    int8: true
   refine:
     network: depth_refine
     arguments: {widths: [32, 48, 96, 128]}
@@ -21,3 +22,4 @@ stages:
     batch_size: 96
     learning_rate: 0.003
     weight_decay: 0.05
+    int8: true

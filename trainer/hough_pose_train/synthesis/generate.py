@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from hough_pose import Estimator, InputError
+from hough_pose.estimation.depth_finder import DepthFinder
 from hough_pose_train.data.shards import SETTINGS_FILE, Shard, find_shards, write_shard
 from hough_pose_train.sheets import picture, save_sheet
 from hough_pose_train.synthesis.pack import Pack
@@ -50,8 +51,11 @@ def synthesize(pack: Path, output: Path, rooms: int, settings: Synthesis, worker
 
 
 @cache
-def _loaded(pack: Path, model: str | None) -> tuple[Pack, Estimator | None]:
-    return Pack(pack), Estimator(model, "cpu") if model else None
+def _loaded(pack: Path, model: str | None) -> tuple[Pack, DepthFinder | None]:
+    miner = Estimator(model, "cpu", inputs="depth").finders["depth"] if model else None
+    if miner and not isinstance(miner, DepthFinder):
+        raise InputError(f"{model}: mining needs a model with a search network")
+    return Pack(pack), miner  # type: ignore[return-value]
 
 
 def _write(pack_path: Path, output: Path, settings: Synthesis, rooms: range) -> None:

@@ -77,7 +77,7 @@ def _draw(
 @lru_cache(maxsize=4)
 def _pinhole_behind(camera: Camera) -> tuple[Camera, np.ndarray]:
     """An ideal camera that sees all that a distorted one does, and where each distorted pixel lies in it."""
-    rays = camera.rays(np.dstack(np.meshgrid(np.arange(camera.width), np.arange(camera.height))))
+    rays = camera.all_rays()
     half_width, half_height = (np.abs(rays[..., :2]).max((0, 1)).clip(max=2) * camera.fx + 1).astype(int)
     pinhole = Camera(camera.fx, camera.fx, half_width, half_height, 2 * half_width + 1, 2 * half_height + 1)
     return pinhole, pinhole.project(rays).astype(np.float32)

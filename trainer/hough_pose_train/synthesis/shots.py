@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from hough_pose.estimation.search import Candidate
+from hough_pose.estimation.candidate import Candidate
 from hough_pose.geometry.camera import Camera
 from hough_pose.geometry.rotations import about_axis, looking_at
 from hough_pose_train.data.view import HEAD_LABEL, View

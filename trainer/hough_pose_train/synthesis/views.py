@@ -8,9 +8,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from hough_pose import Camera, Estimator, Frame
-from hough_pose.estimation.search import Candidate
-from hough_pose.geometry.rotations import about_axis, looking_at
+from hough_pose import Camera
+from hough_pose.estimation.candidate import Candidate
+from hough_pose.estimation.depth_finder import DepthFinder
+from hough_pose.estimation.finder import Sight
+from hough_pose.geometry.rotations import about_axis, looking_at, rigid
 from hough_pose_train.data.view import SAME_HEAD, View, middles
 from hough_pose_train.synthesis.room import Room
 from hough_pose_train.synthesis.sensor import SENSOR_KINDS, Sensor, random_sensor
@@ -46,7 +48,7 @@ def _is_clear_of_heads(room: Room, point: np.ndarray) -> bool:
     return all(np.linalg.norm(person.middle - point) > _DECOY_CLEARANCE for person in room.people)
 
 
-def training_views(rng: Generator, room: Room, miner: Estimator | None) -> Iterator[View]:
+def training_views(rng: Generator, room: Room, miner: DepthFinder | None) -> Iterator[View]:
     """Tiles for the search network, and close-ups of heads and decoys for the refine network.
 
     With a miner, the decoys are its own mistakes; without one they are random spots on things.
@@ -66,7 +68,7 @@ def training_views(rng: Generator, room: Room, miner: Estimator | None) -> Itera
         tile = shot.capture(rng, _TILE)
         yield tile
         if miner:
-            decoys = [suspect.moved(shot.axes, shot.eye) for suspect in _suspects(rng, miner, tile)]
+            decoys = [suspect.moved(rigid(shot.axes, shot.eye)) for suspect in _suspects(rng, miner, tile)]
         else:
             decoys = [] if at_person else [Candidate(target + rng.normal(0, 0.03, 3), rng.normal((0, 0.6, 0), 0.5))]
         for decoy in [decoy for decoy in decoys if _is_clear_of_heads(stage, decoy.middle)][:_DECOYS_PER_TILE]:
@@ -74,21 +76,21 @@ def training_views(rng: Generator, room: Room, miner: Estimator | None) -> Itera
                 yield shot.close_up(rng, decoy.middle, decoy.up)
 
 
-def _as_found(rng: Generator, miner: Estimator, view: View) -> View:
+def _as_found(rng: Generator, miner: DepthFinder, view: View) -> View:
     """Focused where a model puts the head. A start made from the label gives away part of the answer."""
     assert view.focus is not None
-    frame, middle = Frame(view.depth, view.camera), view.focus.middle
-    starts = [one for one in miner.search(frame) if np.linalg.norm(one.middle - middle) < SAME_HEAD][:1]
+    sight, middle = Sight(view.depth, view.camera), view.focus.middle
+    starts = [one for one in miner.search(sight) if np.linalg.norm(one.middle - middle) < SAME_HEAD][:1]
     if starts and rng.random() < 0.35:
-        starts = [miner.measure(frame, starts)[0].as_candidate()]
+        starts = [miner.follow(sight, starts)[0].as_candidate()]
     return replace(view, focus=starts[0]) if starts and np.linalg.norm(starts[0].middle - middle) < SAME_HEAD else view
 
 
-def _suspects(rng: Generator, miner: Estimator, view: View) -> list[Candidate]:
+def _suspects(rng: Generator, miner: DepthFinder, view: View) -> list[Candidate]:
     """What a model takes for heads, the most convincing first, as its search or its refinement placed them."""
-    frame = Frame(view.depth, view.camera)
-    candidates = miner.search(frame)
-    pairs = sorted(zip(candidates, miner.measure(frame, candidates), strict=True), key=lambda pair: -pair[1].logit)
+    sight = Sight(view.depth, view.camera)
+    candidates = miner.search(sight)
+    pairs = sorted(zip(candidates, miner.follow(sight, candidates), strict=True), key=lambda pair: -pair[1].logit)
     return [
         found.as_candidate() if found.score > 0.1 and rng.random() < 0.6 else candidate
         for candidate, found in pairs

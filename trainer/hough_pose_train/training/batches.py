@@ -2,26 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import logging
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 from torch.utils.data import IterableDataset, get_worker_info
 
-from hough_pose_train.data.dataset import Dataset
-from hough_pose_train.training.task import Task
+from hough_pose.errors import InputError
+from hough_pose_train.data import TrainingData
+from hough_pose_train.tasks import TASKS
+from hough_pose_train.tasks.task import Example, Task
+
+_MOST_FAULTS_IN_A_ROW = 200
+
+
+def stage_task(network: str, loss_weights: Mapping[str, float]) -> Task[Any]:
+    try:
+        return TASKS[network](**loss_weights)
+    except TypeError as error:
+        raise InputError(f"the {network} network's loss has no weights {dict(loss_weights)}: {error}") from error
 
 
 @dataclass
-class Batches(IterableDataset[dict[str, np.ndarray]]):
-    task: Task
-    data: Dataset
+class Batches(IterableDataset[Example]):
+    task: Task[Any]
+    data: TrainingData
     size: int
     seed: tuple[int, ...]
+    _named: set[str] = field(default_factory=set)
 
-    def __iter__(self) -> Iterator[dict[str, np.ndarray]]:
+    def __iter__(self) -> Iterator[Example]:
         worker = get_worker_info()
         rng = np.random.default_rng([*self.seed, worker.id if worker else 0])
         while True:
-            examples = [self.task.example(rng, self.data) for _ in range(self.size)]
+            examples = [self._example(rng) for _ in range(self.size)]
             yield {key: np.stack([example[key] for example in examples], dtype=np.float32) for key in examples[0]}
+
+    def _example(self, rng: Generator) -> Example:
+        for _ in range(_MOST_FAULTS_IN_A_ROW):
+            try:
+                return self.task.example(rng, self.data)
+            except InputError as error:
+                if (fault := str(error)) not in self._named:
+                    self._named.add(fault)
+                    logging.getLogger("hough_pose").warning("skipping a sample: %s", fault)
+        raise InputError(f"no sample is usable; the last one: {fault}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,11 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from hough_pose.errors import InputError
+from hough_pose.estimation.estimator import FINDERS
+from hough_pose.model import Model
+from hough_pose_train.training.optimizer import OPTIMIZERS
 
 _BUILT_IN = Path(__file__).parents[1] / "recipes"
-_STAGES = {"depth": {"search": "depth_search", "refine": "depth_refine"}, "color": {"search": "color_search", "refine": "color_refine"}}
 
 
 @dataclass
@@ -26,6 +28,9 @@ class StageRecipe:
     batch_size: int
     learning_rate: float
     weight_decay: float
+    optimizer: str = "muon"
+    loss_weights: dict[str, float] = field(default_factory=dict)
+    int8: bool = False
 
 
 @dataclass
@@ -35,6 +40,14 @@ class Recipe:
     seed: int
     device: str
     stages: dict[str, StageRecipe]
+    init: str = ""  # a model to fine-tune: a folder, or `shipped`
+    fine_tuning_rate: float = 0.1  # as a share of each stage's learning rate
+    fold: int = 0  # of LFW, to leave out
+    without: list[str] = field(default_factory=list)  # Biwi sequences to leave out
+
+
+def open_model(name: str) -> Model:
+    return Model.open(None if name == "shipped" else name)
 
 
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
@@ -51,9 +64,11 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
     except (OmegaConfBaseException, yaml.YAMLError, TypeError) as error:
         raise InputError(f"recipe {path}: {error}") from error
     assert isinstance(recipe, Recipe)
-    networks = {stage: values.network for stage, values in recipe.stages.items()}
-    if networks != _STAGES.get(recipe.modality):
-        raise InputError(f"recipe {path}: modality '{recipe.modality}' with {networks} is not one of {_STAGES}")
+    networks = tuple(values.network for values in recipe.stages.values())
+    if networks not in FINDERS or recipe.modality not in ("depth", "color") or recipe.modality not in networks[0]:
+        raise InputError(f"recipe {path}: modality '{recipe.modality}' with {networks} is not one of {list(FINDERS)}")
+    if unknown := {values.optimizer for values in recipe.stages.values()} - set(OPTIMIZERS):
+        raise InputError(f"recipe {path}: there is no optimizer '{unknown.pop()}', only {' and '.join(OPTIMIZERS)}")
     amounts = {"minutes": recipe.minutes}
     for stage, values in recipe.stages.items():
         amounts |= {f"stages.{stage}.{key}": getattr(values, key) for key in ("share", "batch_size", "learning_rate")}

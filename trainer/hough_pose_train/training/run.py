@@ -3,44 +3,47 @@
 from __future__ import annotations
 
 import ctypes
+import json
 import platform
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 import cv2
-import torch
+import yaml
 
-from hough_pose.backends.torch_runner import torch_device
 from hough_pose.errors import InputError
 from hough_pose.model import MANIFEST
-from hough_pose_train.data.dataset import Dataset
-from hough_pose_train.data.pictures import Pictures
+from hough_pose_train.data import open_data
 from hough_pose_train.export.folder import export_model
 from hough_pose_train.training.checkpoint import checkpoint_path
 from hough_pose_train.training.loop import train_stage
 from hough_pose_train.training.recipe import Recipe
+from hough_pose_train.training.team import join_team
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
-def train(recipe: Recipe, data: Path, run: Path, stages: Sequence[str], workers: int) -> None:
-    """Trains the named stages, or all. The model is exported once every stage has a checkpoint."""
+def train(recipe: Recipe, data: Path, run: Path, stages: Sequence[str] = (), workers: int = 0) -> None:
+    """Trains the named stages, or all. The model is exported once every stage has weights."""
     if unknown := set(stages) - set(recipe.stages):
         raise InputError(f"the recipe has no stage {', '.join(unknown)}; it has {', '.join(recipe.stages)}")
     if (run / "model" / MANIFEST).exists() and not any(checkpoint_path(run, name).exists() for name in recipe.stages):
         raise InputError(
             f"{run / 'model'} did not come from a run in this folder, and would be replaced; choose another --out"
         )
-    device = torch_device(
-        ("cuda" if torch.cuda.is_available() else "cpu") if recipe.device == "auto" else recipe.device
-    )
-    dataset = Dataset(data) if recipe.modality == "depth" else Pictures(data)
     _reuse_freed_memory()
     cv2.setNumThreads(1)
-    for name in stages or recipe.stages:
-        train_stage(recipe, name, dataset, run, device, workers)
-    if all(checkpoint_path(run, name).exists() for name in recipe.stages):
-        export_model(run, run / "model", overwrite=True)
+    with join_team(recipe.device) as team:
+        dataset = open_data(recipe.modality, data, recipe.fold, recipe.without)
+        if team.is_leader:
+            run.mkdir(parents=True, exist_ok=True)
+            (run / "run-recipe.yaml").write_text(yaml.safe_dump(asdict(recipe), sort_keys=False))
+            (run / "run-data.json").write_text(json.dumps({"folder": str(data.resolve()), **dataset.summary}) + "\n")
+        for name in stages or recipe.stages:
+            train_stage(recipe, name, dataset, run, team, workers)
+    if team.is_leader and (recipe.init or all(checkpoint_path(run, name).exists() for name in recipe.stages)):
+        export_model(run, run / "model", overwrite=True, data=data)
         print(f"The model is in {run / 'model'}")
 
 

@@ -11,16 +11,16 @@ from torch.nn import functional
 from hough_pose.geometry.crop import Crop
 from hough_pose_train.data.dataset import Dataset
 from hough_pose_train.data.view import SAME_HEAD, middles, unlabelled_heads
-from hough_pose_train.training.augment import cut_around, degrade
-from hough_pose_train.training.pose_losses import pose_losses
-from hough_pose_train.training.task import length, weighted_mean
+from hough_pose_train.tasks.depth_faults import cut_around, degrade
+from hough_pose_train.tasks.pose_losses import pose_losses
+from hough_pose_train.tasks.task import length, weighted_mean
 
 _LANDMARK_TOLERANCE = 0.025
 _ABOUT_RIGHT = 0.2  # as a chord: 8 degrees
 _NO_HEAD = unlabelled_heads(1)[0]
 
 
-class RefineTask:
+class DepthRefineTask:
     def example(self, rng: Generator, data: Dataset) -> dict[str, np.ndarray]:
         view, candidate = data.close_up(rng)
         focus = candidate.middle

@@ -12,10 +12,6 @@ _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
 _NOISE = np.random.default_rng(0).normal(0, 1, 1 << 18).astype(np.float32)
 
 
-def as_grey(image: np.ndarray) -> np.ndarray:
-    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-
-
 def relit(rng: Generator, image: np.ndarray) -> np.ndarray:
     """Exposure, gamma, haze and white balance, and now and then the noise of a dark room."""
     channels, is_dark = image.size // (image.shape[0] * image.shape[1]), rng.random() < 0.08

@@ -11,8 +11,8 @@ from torch.nn import functional
 from hough_pose.geometry.search_grid import CELL, FOCAL, search_grid
 from hough_pose_train.data.dataset import Dataset
 from hough_pose_train.data.view import middles
-from hough_pose_train.training.augment import degrade
-from hough_pose_train.training.task import length, weighted_mean
+from hough_pose_train.tasks.depth_faults import degrade
+from hough_pose_train.tasks.task import length, weighted_mean
 
 _TILE = 128
 _MOST_HEADS = 7
@@ -20,7 +20,7 @@ _ON_HEAD, _OFF_HEAD = 0.135, 0.19  # metres from the middle; between them are ha
 _LEAST_MEASURED = 0.25
 
 
-class SearchTask:
+class DepthSearchTask:
     def example(self, rng: Generator, data: Dataset) -> dict[str, np.ndarray]:
         view = data.overview(rng)
         grid, scale = search_grid(view.camera), rng.normal(1, 0.03)
@@ -76,9 +76,9 @@ class SearchTask:
         logit = outputs["logit"].flatten(1)
         entropy = functional.binary_cross_entropy_with_logits(logit, on_head, reduction="none")
         offset_error = length(outputs["offset"].flatten(1, 2) - (axes * (middle - points)[..., None]).sum(2))
-        up_error = length(outputs["up"].flatten(1, 2) - (axes[..., :2] * up[..., None]).sum(2))
+        up_error = length(outputs["up"].flatten(1, 2) - (axes[..., :2] * up.nan_to_num()[..., None]).sum(2))
         return {
             "presence": (entropy * (weight + off_head * (0.5 + 0.3 * surface.clamp(max=4)))).mean() * 40,
             "offset": weighted_mean(offset_error, weight) * 15,
-            "up": weighted_mean(up_error, weight),
+            "up": weighted_mean(up_error, weight * up[..., 0].isfinite()),
         }

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.random import Generator
 from torch import Tensor
 
-from hough_pose_train.data.dataset import Dataset
+Data = TypeVar("Data", contravariant=True)
+Example = dict[str, np.ndarray]
 
 
-class Task(Protocol):
-    def example(self, rng: Generator, data: Dataset) -> dict[str, np.ndarray]:
+class Task(Protocol[Data]):
+    def example(self, rng: Generator, data: Data) -> Example:
         """The network's inputs under their names, and targets. A target that is not known is NaN."""
 
     def losses(self, outputs: dict[str, Tensor], batch: dict[str, Tensor]) -> dict[str, Tensor]:

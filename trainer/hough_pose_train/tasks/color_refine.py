@@ -6,23 +6,23 @@ import math
 
 import cv2
 import numpy as np
-import torch
 from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
 from hough_pose.geometry.color_crop import PITCH, RANGE_UNIT, SIDE, levelled
 from hough_pose.geometry.face import FACE_HEIGHT, LANDMARK_COUNT, MEAN_LANDMARKS, MIDDLE, POSE_CLASSES
-from hough_pose.geometry.resample import warp
-from hough_pose_train.data.picture import Picture, moved, roll_of, window
+from hough_pose.geometry.resample import as_grey, as_rgb, warp, window
+from hough_pose_train.data.picture import Picture, moved, roll_of
 from hough_pose_train.data.pictures import Pictures
 from hough_pose_train.labelling.profiles import turned
-from hough_pose_train.training.occlusion import beyond_the_edge, cover
-from hough_pose_train.training.photometry import as_grey, blurred, relit
-from hough_pose_train.training.pose_losses import pose_losses
-from hough_pose_train.training.task import length, weighted_mean
+from hough_pose_train.tasks.occlusion import beyond_the_edge, cover
+from hough_pose_train.tasks.photometry import blurred, relit
+from hough_pose_train.tasks.pose_losses import pose_losses
+from hough_pose_train.tasks.task import length, weighted_mean
 
 _NOMINAL_SIZE = FACE_HEIGHT / PITCH
+_ANCHOR_BELOW_BOX = 0.005  # metres, on the WIDER faces that have both
 _LANDMARK_TOLERANCE = 0.008
 _OUTWARDS = (MEAN_LANDMARKS - MIDDLE) * (1, 1, 0)
 _OUTWARDS /= np.linalg.norm(_OUTWARDS, axis=1, keepdims=True)
@@ -41,21 +41,19 @@ class ColorRefineTask:
         is_overturned = np.isfinite(face["up"][0]) and rng.random() < 0.025
         to_picture = window(middle, step, roll + is_overturned * rng.uniform(1.6, 4.7), SIDE, rng.random() < 0.5)
         face = moved(picture.faces, np.linalg.inv(to_picture))[0]
-        image = warp(picture.image, to_picture, SIDE)
-        if image.ndim == 2:
-            image = cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
+        image = as_rgb(warp(picture.image, to_picture, SIDE))
         image, hidden = self._spoil(rng, image, face["points"], data)
 
         centre, if_upright = (SIDE - 1) / 2, np.nan if is_overturned else 1
-        if_placed = if_upright if np.isfinite(face["up"][0]) else np.nan
         spots = np.nan_to_num(face["points"][:LANDMARK_COUNT]).clip(0, SIDE - 1).round().astype(int)
         is_facing = _OUTWARDS @ face["rotation"][2] < 0.2
         position = np.r_[(face["anchor"] - centre) * PITCH, RANGE_UNIT * math.log(_NOMINAL_SIZE / face["size"])]
+        position[1] += 0 if np.isfinite(face["up"][0]) else _ANCHOR_BELOW_BOX
         return {
             "image": levelled(image),
             "presence": np.array(face["presence"] * (not is_overturned)),
             "true_rotation": face["rotation"] * if_upright,
-            "true_position": position * if_placed,
+            "true_position": position * (if_upright if face["presence"] else np.nan),
             "true_shape": face["shape"] * if_upright,
             "true_points": (face["points"] - centre) * PITCH * if_upright,
             "point_weights": face["point_weights"],
@@ -82,7 +80,7 @@ class ColorRefineTask:
             hidden, is_plain = cover(rng, SIDE, points)
             other = data.close_up(rng).image
             other = other[: rng.integers(8, 48), : rng.integers(8, 48)] if not is_plain else other[:2, -2:]
-            other = cv2.resize(np.dstack([other] * 3) if other.ndim == 2 else other, (SIDE, SIDE))
+            other = cv2.resize(as_rgb(other), (SIDE, SIDE))
             cv2.copyTo(other, hidden, image)
         if (softness := rng.random()) < 0.1:
             image = blurred(rng, image, 3.5)
@@ -91,7 +89,7 @@ class ColorRefineTask:
             image = cv2.resize(cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA), (SIDE, SIDE))
         image = relit(rng, image)
         if rng.random() < 0.15:  # infrared is most like red
-            image = cv2.cvtColor(as_grey(image) if rng.random() < 0.6 else image[..., 0], cv2.COLOR_GRAY2RGB)
+            image = as_rgb(as_grey(image) if rng.random() < 0.6 else image[..., 0])
         if rng.random() < 0.05:
             outside = beyond_the_edge(rng, SIDE)
             image[outside], hidden[outside] = 0, 1

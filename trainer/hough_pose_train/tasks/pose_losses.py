@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from hough_pose.networks.pose_votes import SECTOR_DIRECTIONS, six_d
 from hough_pose.networks.refine import POSITION_UNIT, TAIL_DEGREES
-from hough_pose_train.training.task import length, weighted_mean
+from hough_pose_train.tasks.task import length, weighted_mean
 
 _SECTOR_SHARPNESS = 5.0
 

@@ -11,11 +11,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from hough_pose.geometry.pyramid import CELL, LARGEST_SIZE, ON_FACE, SMALLEST_SIZE, toned
-from hough_pose.geometry.resample import warp
-from hough_pose_train.data.picture import Picture, roll_of, window
+from hough_pose.geometry.resample import as_grey, warp, window
+from hough_pose_train.data.picture import Picture, roll_of
 from hough_pose_train.data.pictures import Pictures
-from hough_pose_train.training.photometry import as_grey, blurred, relit
-from hough_pose_train.training.task import length, weighted_mean
+from hough_pose_train.tasks.photometry import blurred, relit
+from hough_pose_train.tasks.task import length, weighted_mean
 
 _TILE = 128
 _MOST_FACES = 24
@@ -40,7 +40,7 @@ class ColorSearchTask:
         # Specks are background, and so is a face too large for this level, lest its eye pass for a small face.
         shown = np.flatnonzero((margins < sizes * _OFF_FACE) & (sizes > 8) & (sizes < 1.5 * LARGEST_SIZE))
         shown = shown[np.argsort(-sizes[shown])]
-        targets = np.tile(np.float32([-1e3, -1e3, 1, 0, 0, 0, 0]), (_MOST_FACES, 1))
+        targets = np.tile([-1e3, -1e3, 1, 0, 0, 0, 0], (_MOST_FACES, 1))
         rows = np.column_stack([anchors, sizes, ups, 0.2 + 0.8 * is_placed, is_usable])[shown[:_MOST_FACES]]
         targets[: len(rows)] = rows
         is_complete = picture.is_complete and len(shown) <= _MOST_FACES
@@ -65,7 +65,9 @@ class ColorSearchTask:
         faces, cells = batch["faces"], _CELLS.to(batch["faces"].device)
         # The cell adds to each face's reach, so that the smallest face still has voters.
         gaps, nearest = (torch.cdist(cells[None], faces[..., :2]) / (faces[:, None, :, 2] + CELL)).min(2)
-        anchor, size, up, up_weight, usable = faces.gather(1, nearest[..., None].expand(-1, -1, 7)).split([2, 1, 2, 1, 1], 2)
+        anchor, size, up, up_weight, usable = faces.gather(1, nearest[..., None].expand(-1, -1, 7)).split(
+            [2, 1, 2, 1, 1], 2
+        )
         on_face = (gaps < ON_FACE) * usable[..., 0]
         off_face = (gaps > _OFF_FACE) * torch.maximum(batch["is_complete"][:, None], (gaps < 0.9).float())
 

@@ -1,0 +1,128 @@
+"""Faces in a colour or grey image."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from hough_pose.backends.runner import Arrays, Runner
+from hough_pose.estimation.candidate import Candidate
+from hough_pose.estimation.finder import Effort, Sight
+from hough_pose.estimation.measurement import Measurement
+from hough_pose.estimation.refine import SearchAndRefine, log_ratio
+from hough_pose.estimation.spots import find_spots
+from hough_pose.geometry.color_crop import RANGE_UNIT, ColorCrop
+from hough_pose.geometry.crop import Crop
+from hough_pose.geometry.face import ANCHOR, FACE_HEIGHT, JAW, LANDMARK_COUNT, MIRRORED_POINTS, NEAREST_TO_LFW
+from hough_pose.geometry.resample import as_grey, halved
+from hough_pose.geometry.rotations import looking_at, turned_covariance
+
+SIZE_SPREAD = 0.06  # how much faces differ in size, which one camera takes for distance
+_AGREE_WITHIN = 0.25  # radians
+_CENTRED_WITHIN = 0.018
+_QUICK_PIXELS = 960 * 600  # a search that is not thorough halves the image down to this
+_SURE_LOGIT = 3.0
+_TURNED_CAMERA = -1.5  # the log-odds against a camera that is not upright
+_QUARTER_TURNS = (None, cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)
+_UNTURN = np.array([[[1, 0], [0, 1]], [[0, -1], [1, 0]], [[-1, 0], [0, -1]], [[0, 1], [-1, 0]]])
+_EYE = np.zeros(3)
+
+
+def on_one_ray(first: np.ndarray, second: np.ndarray, within: float = 0.08) -> bool:
+    """Whether two places could be one face to a camera at the origin, which is poor at range."""
+    near, far = sorted((math.hypot(*first.tolist()), math.hypot(*second.tolist())))
+    sine = math.sqrt(max(1 - (first @ second / (near * far)) ** 2, 0))
+    return sine * near < within and far < 1.8 * near
+
+
+def _quarter_turn(up: np.ndarray) -> int:
+    """Which of the image's turns brings `up` to the top."""
+    return round(math.atan2(up[0], -up[1]) / (math.pi / 2)) % 4
+
+
+class ColorFinder(SearchAndRefine):
+    """Shares are of the patches on a face. `prior` is the support of a face for which all of them voted."""
+
+    def __init__(self, search: Runner, refine: Runner, least_share: float, prior: float) -> None:
+        super().__init__(refine, log_ratio(0, least_share, math.exp(-prior)))
+        self._search, self._shares = search, (least_share, math.exp(-prior))
+
+    def find(self, sight: Sight, known: Sequence[Measurement], effort: Effort) -> list[Measurement]:
+        """The search network knows upright faces only, so the image is turned where that looks worthwhile."""
+        grey, factor = as_grey(sight.image), 1
+        while not effort.is_thorough and grey.size > _QUICK_PIXELS:
+            grey, factor = halved(grey, 1), factor * 2
+        turns = {0, *map(_quarter_turn, effort.ups)}
+        found = self._confirm(sight, self._candidates(sight, grey, factor, turns, 0), known, effort)
+
+        sure = [one for one in found if one.logit > _SURE_LOGIT]
+        if sure or effort.ups or not effort.is_thorough:
+            more, prior = {_quarter_turn(one.rotation[:, 2]) for one in sure} - turns, 0.0
+        else:
+            more, prior = {1, 2, 3}, _TURNED_CAMERA
+        return found + self.follow(sight, self._candidates(sight, grey, factor, more, prior))
+
+    def _candidates(
+        self, sight: Sight, grey: np.ndarray, factor: int, turns: set[int], prior: float
+    ) -> list[Candidate]:
+        candidates, middle = [], (np.array(grey.shape[::-1]) - 1) / 2
+        for turn in turns:
+            turned = cv2.rotate(grey, _QUARTER_TURNS[turn]) if turn else grey
+            for spot in find_spots(self._search, turned, self._shares[0]):
+                anchor = _UNTURN[turn] @ (spot.anchor - (np.array(turned.shape[::-1]) - 1) / 2) + middle
+                reach = _UNTURN[turn] @ spot.up * (spot.size / 2 / max(math.hypot(*spot.up), 1e-6))
+                rays = sight.camera.rays((np.array([anchor - reach, anchor + reach]) + 0.5) * factor - 0.5)
+                chin, hairline = rays / np.linalg.norm(rays, axis=1, keepdims=True)
+                place = (chin + hairline) / 2 * FACE_HEIGHT / max(math.dist(chin, hairline), 1e-4)
+                candidates.append(Candidate(place, hairline - chin, log_ratio(spot.share, *self._shares) + prior))
+        return candidates
+
+    def _crop(self, start: Candidate, mirrored: bool, is_tracked: bool) -> Crop:
+        return ColorCrop.around(start.middle + start.to_anchor, start.up, mirrored)
+
+    def _inputs(self, sight: Sight, crops: Sequence[Crop]) -> Arrays:
+        return {"image": np.array([crop.sample(*sight) for crop in crops])}
+
+    def _measurement(self, outputs: Arrays, crop: Crop, support: float) -> Measurement:
+        x, y, log_range = outputs["position"].tolist()
+        farther, ray = math.exp(min(max(log_range / RANGE_UNIT, -1), 1)), np.array([x, y, crop.distance])
+        rotation, shape, confidence = crop.relabel(
+            outputs["rotation"], outputs["shape"], outputs["landmark_confidence"]
+        )
+        axes = crop.axes @ looking_at(ray)  # the network's rotation is from the ray through the face
+        rotation = axes @ rotation
+        in_metres = np.array([farther, farther, farther * crop.distance / RANGE_UNIT, 1, 1, 1])
+        covariance = outputs["covariance"] * in_metres * in_metres[:, None]
+        covariance[2, 2] += (SIZE_SPREAD * farther * crop.distance) ** 2
+        found = Measurement(
+            float(outputs["logit"]),
+            support,
+            crop.axes @ ray * farther - rotation @ ANCHOR,
+            rotation,
+            turned_covariance(covariance, axes, crop.is_mirrored),
+            landmark_confidence=confidence,
+            handedness=-1 if crop.is_mirrored else 1,
+        )
+        points, chances = outputs["points"], outputs["pose_class"]
+        if crop.is_mirrored:
+            points, chances = points[MIRRORED_POINTS], chances[::-1]
+        rays = points @ crop.axes[:, :2].T + crop.origin
+        points = found.seen_along(rays, _EYE, np.concatenate([shape, shape[NEAREST_TO_LFW]]))
+        return found._replace(
+            shape=np.concatenate([shape[JAW], points[JAW.stop : LANDMARK_COUNT]]),
+            outline=points[JAW],
+            lfw_points=points[LANDMARK_COUNT:],
+            class_chances=chances,
+        )
+
+    def _is_same_head(self, candidate: Candidate, found: Measurement) -> bool:
+        return on_one_ray(candidate.middle, found.anchor)
+
+    def _is_centred(self, outputs: Arrays, crop: Crop, found: Measurement) -> bool:
+        return math.hypot(*outputs["position"].tolist()) < _CENTRED_WITHIN
+
+    def _slack(self, crop: Crop) -> float:
+        return _AGREE_WITHIN

@@ -1,0 +1,99 @@
+"""The one-stage inference of Riegler et al.: one pass over the whole image, then mean-shift on the sure patches."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from hough_pose.backends.runner import Runner
+from hough_pose.estimation.finder import Effort, Finder, Sight
+from hough_pose.estimation.mean_shift import modes
+from hough_pose.estimation.measurement import Measurement
+from hough_pose.geometry import paper_patches as paper
+from hough_pose.geometry.face import ANCHOR, CENTRE, FACING_CAMERA, LANDMARK_COUNT, MEAN_POINTS
+from hough_pose.geometry.face_fit import fit_mean_face
+from hough_pose.geometry.resample import as_rgb
+from hough_pose.geometry.rotations import from_euler, looking_at
+
+_FACE_DIAMETER = 0.2364  # Fanelli's; his mean-shift has a flat kernel of a sixth of it
+_POINT_BANDWIDTH, _FACE_BANDWIDTH = 4.0, 12.0  # pixels
+_VOTE_LENGTH = 16.0  # pixels over which a vote's weight falls by e: Dantone's eighth of the face box
+
+
+class _OneStage(Finder):
+    """Patches vote above `threshold`. A mode of `least_votes` has an even chance of being a head."""
+
+    def __init__(self, network: Runner, threshold: float, least_votes: float) -> None:
+        self._network, self._threshold, self._least_votes = network, threshold, least_votes
+
+    def _votes(self, image: np.ndarray, patch: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each sure patch's centre, probability and other outputs."""
+        padded = np.pad(
+            image, [(0, max(-side % paper.STRIDE, patch + 8 - side)) for side in image.shape[:2]] + [(0, 0)]
+        )
+        votes = self._network(image=padded[None].astype(np.float32))["votes"][0].astype(float)
+        chances = 0.5 + 0.5 * np.tanh(votes[0] / 2)
+        rows, columns = np.nonzero(chances > self._threshold)
+        centres = np.column_stack([columns, rows]) * paper.STRIDE + patch // 2
+        return centres, chances[rows, columns], votes[1:, rows, columns].T
+
+    def _verdict(self, shares: np.ndarray) -> float:
+        return math.log(shares.sum() / self._least_votes)
+
+
+class PaperDepthFinder(_OneStage):
+    def find(self, sight: Sight, known: Sequence[Measurement], effort: Effort) -> list[Measurement]:
+        depth, camera = paper.at_biwi_focal(*sight)
+        # A patch without a reading at its centre cannot vote, so an empty margin is not worth the pass.
+        left, top, width, height = cv2.boundingRect((depth > 0).view(np.uint8))
+        margin = paper.DEPTH_PATCH // 2
+        part = np.pad(depth, margin)[top : top + height + 2 * margin, left : left + width + 2 * margin]
+        centres, _, votes = self._votes(part[..., None], paper.DEPTH_PATCH)
+        ranges = np.pad(part, (0, 2 * margin))[centres[:, 1], centres[:, 0]]
+        if not ranges.any():
+            return []
+        surface = camera.rays(centres + (left - margin, top - margin)) * ranges[:, None]
+        places, angles = (surface + votes[:, :3] * paper.OFFSET_UNIT)[ranges > 0], votes[ranges > 0, 3:]
+        found = []
+        for shares in modes(places, np.ones(len(places)), _FACE_DIAMETER / 6, 6, self._least_votes, is_flat=True):
+            rotation = from_euler(shares @ angles / shares.sum()) @ FACING_CAMERA
+            position = shares @ places / shares.sum() - rotation @ CENTRE
+            found.append(Measurement(self._verdict(shares), 0, position, rotation))
+        return found
+
+
+class PaperColorFinder(_OneStage):
+    def find(self, sight: Sight, known: Sequence[Measurement], effort: Effort) -> list[Measurement]:
+        image = as_rgb(sight.image)
+        centres, chances, votes = self._votes(image, paper.COLOR_PATCH)
+        if not len(votes):
+            return []
+        offsets, classes = votes[:, :20].reshape(-1, 10, 2) * paper.POINT_UNIT, np.exp(votes[:, 20:].clip(-30, 30))
+        places = centres[:, None] + offsets
+        weights = chances[:, None] * np.exp(-np.linalg.norm(offsets, axis=2) / _VOTE_LENGTH)
+        found = []
+        for shares in modes(places.mean(1), chances, _FACE_BANDWIDTH, 5, self._least_votes):
+            own = shares > 0.05
+            points = np.array([_strongest(places[own, index], weights[own, index]) for index in range(10)])
+            class_chances = shares @ (classes / classes.sum(1, keepdims=True)) / shares.sum()
+            found.append(_posed(sight.camera.rays(points), self._verdict(shares), class_chances))
+        return found
+
+
+def _strongest(votes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    shares = next(modes(votes, weights, _POINT_BANDWIDTH, 1, 0))
+    return shares @ votes / shares.sum()
+
+
+def _posed(rays: np.ndarray, verdict: float, class_chances: np.ndarray) -> Measurement:
+    """The paper's colour network gives no pose, so the mean face is fitted to its ten points."""
+    axes = looking_at(rays.mean(0))
+    ahead = rays @ axes
+    fit = fit_mean_face(np.concatenate([np.full((LANDMARK_COUNT, 2), np.nan), ahead[:, :2] / ahead[:, 2:]]))
+    rotation = axes @ fit.rotation
+    position = axes @ np.r_[fit.anchor, 1] / fit.scale - rotation @ ANCHOR
+    found = Measurement(verdict, 0, position, rotation, class_chances=class_chances)
+    return found._replace(lfw_points=found.seen_along(rays, np.zeros(3), MEAN_POINTS[LANDMARK_COUNT:]))

@@ -1,0 +1,85 @@
+"""The face topics of ROS4HRI (REP-155). Only this module needs hri_msgs."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from hri_msgs.msg import FacialLandmarks, IdsList, NormalizedPointOfInterest2D, NormalizedRegionOfInterest2D
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from hough_pose import Camera, Head
+from hough_pose.outputs.face_images import aligned_face, cropped_face
+from hough_pose.tracking.tracker import MEMORY
+from hough_pose_ros.conversions import to_image
+from hough_pose_ros.pipeline import Result
+
+_FACES = "humans/faces"  # relative, so that nodes in two namespaces do not overwrite each other's list
+_QUEUE = 10
+_TOPICS = {"roi": NormalizedRegionOfInterest2D, "landmarks": FacialLandmarks, "cropped": Image, "aligned": Image}
+_LEAST_CONFIDENCE = 0.1
+
+
+class FaceTopics:
+    def __init__(self, node: Node) -> None:
+        self._node, self._tracked = node, node.create_publisher(IdsList, f"{_FACES}/tracked", _QUEUE)
+        self._publishers: dict[str, dict[str, Publisher]] = {}
+        self._seen_at: dict[str, float] = {}
+
+    def publish(self, result: Result) -> None:
+        faces, now = [head for head in result.heads if head.face_visible], time.monotonic()
+        header, camera, color = result.frame_header, result.image_camera, result.frame.color
+        for head in faces:
+            if head.id not in self._publishers:
+                self._publishers[head.id] = {
+                    name: self._node.create_publisher(kind, f"{_FACES}/{head.id}/{name}", _QUEUE)
+                    for name, kind in _TOPICS.items()
+                }
+            self._seen_at[head.id] = now
+            makers: dict[str, Callable[[Head], Any]] = {
+                "roi": lambda head: _to_region(header, head, camera),
+                "landmarks": lambda head: _to_landmarks(header, head, camera),
+                "cropped": lambda head: color is not None and to_image(header, cropped_face(color, head)),
+                "aligned": lambda head: color is not None and to_image(header, aligned_face(color, head)),
+            }
+            for name, publisher in self._publishers[head.id].items():
+                if publisher.get_subscription_count() and (message := makers[name](head)):
+                    publisher.publish(message)
+        self._tracked.publish(IdsList(header=result.header, ids=[head.id for head in faces]))
+        self._forget([name for name, seen_at in self._seen_at.items() if now - seen_at > MEMORY])
+
+    def clear(self, header: Header) -> None:
+        if self._publishers:
+            self._tracked.publish(IdsList(header=header))
+        self._forget(list(self._publishers))
+
+    def close(self) -> None:
+        self._node.destroy_publisher(self._tracked)
+
+    def _forget(self, names: list[str]) -> None:
+        for name in names:
+            del self._seen_at[name]
+            for publisher in self._publishers.pop(name).values():
+                self._node.destroy_publisher(publisher)
+
+
+def _to_region(header: Header, head: Head, camera: Camera) -> NormalizedRegionOfInterest2D:
+    left, top, right, bottom = (head.box / ((camera.width, camera.height) * 2)).tolist()
+    return NormalizedRegionOfInterest2D(header=header, xmin=left, ymin=top, xmax=right, ymax=bottom, c=head.score)
+
+
+def _to_landmarks(header: Header, head: Head, camera: Camera) -> FacialLandmarks:
+    message = FacialLandmarks(header=header, height=camera.height, width=camera.width)
+    if head.pixels is not None and head.landmark_confidence is not None:
+        places = (head.pixels / (camera.width, camera.height)).tolist()
+        message.landmarks = [
+            NormalizedPointOfInterest2D(x=x, y=y, c=confidence)
+            if 0 <= x <= 1 and 0 <= y <= 1 and confidence > _LEAST_CONFIDENCE
+            else NormalizedPointOfInterest2D()
+            for (x, y), confidence in zip(places, head.landmark_confidence.tolist(), strict=True)
+        ]
+    return message

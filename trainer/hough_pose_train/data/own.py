@@ -1,0 +1,175 @@
+"""A user's own recordings: images, a camera.json, and a labels.jsonl in which any label may be missing."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from scipy.spatial.transform import Rotation
+
+from hough_pose import Camera, Frame
+from hough_pose.errors import InputError, naming
+from hough_pose.geometry.face import ANCHOR, LANDMARK_COUNT, MEAN_LANDMARKS
+from hough_pose.geometry.face_fit import Placement
+from hough_pose.geometry.rotations import looking_at
+from hough_pose.sources.images import CAMERA_FILE, read_cameras, read_color, read_depth_image
+from hough_pose.sources.recording import Record
+from hough_pose_train.data.photo_sets import Photo
+from hough_pose_train.data.picture import set_placement, unlabelled_faces
+from hough_pose_train.data.view import View, unlabelled_heads
+
+LABELS_FILE = "labels.jsonl"
+_SHAPES = {
+    "position": (3,), "rotation": (3, 3), "quaternion": (4,), "landmarks": (-1, 3),
+    "pixels": (-1, 2), "lfw_points": (10, 2), "box": (4,), "pose_class": (),
+}  # fmt: skip
+
+Labels = dict[str, np.ndarray]
+
+
+@dataclass
+class _Line:
+    depth: Path | None
+    color: Path | None
+    heads: list[Labels]
+
+
+class OwnRecording:
+    def __init__(self, folder: Path) -> None:
+        self.folder, path = folder, folder / LABELS_FILE
+        self._cameras = read_cameras(folder / CAMERA_FILE, optional=True)
+        self._lines = []
+        for number, text in enumerate(path.read_bytes().splitlines(), 1):
+            with naming(f"{path}, line {number}"):
+                self._lines += [_parse(text, folder)] if text.strip() else []
+        # The depth networks find a head by its position.
+        with_depth = [
+            index
+            for index, line in enumerate(self._lines)
+            if line.depth and all("position" in head for head in line.heads)
+        ]
+        if with_depth and not self._cameras.depth:
+            raise InputError(f"{folder / CAMERA_FILE}: the depth images need their calibration")
+        self.overviews = self.close_ups = np.array(with_depth, int)
+
+    def __getitem__(self, index: int) -> View:
+        line = self._lines[index]
+        assert line.depth and self._cameras.depth
+        heads = unlabelled_heads(len(line.heads))
+        for head, labels in zip(heads, line.heads, strict=True):
+            head["position"], head["rotation"] = labels["position"], labels.get("rotation", np.nan)
+            if "landmarks" in labels:
+                head["landmarks"][: len(labels["landmarks"])], head["landmarks_seen"] = labels["landmarks"], 1
+        depth = read_depth_image(line.depth)
+        with naming(line.depth):
+            Frame(depth, self._cameras.depth)
+        millimetres = np.nan_to_num(depth * 1000, posinf=0).clip(0, 65535) if depth.dtype.kind == "f" else depth
+        return View(millimetres.astype(np.uint16), self._cameras.depth, heads)
+
+    def photos(self) -> Iterator[Photo]:
+        for line in self._lines:
+            if line.color:
+                yield Photo(
+                    "own", line.color.name, False, partial(read_color, line.color), partial(self._faces, line), True
+                )
+
+    def posed_frames(self) -> Iterator[tuple[Frame, np.ndarray, np.ndarray]]:
+        """Each frame with one labelled pose, and that rotation and position."""
+        for line in self._lines:
+            if len(line.heads) == 1 and {"rotation", "position"} <= set(line.heads[0]):
+                yield self._frame(line), line.heads[0]["rotation"], line.heads[0]["position"]
+
+    def _frame(self, line: _Line) -> Frame:
+        depth = read_depth_image(line.depth) if line.depth else None
+        return self._cameras.frame(depth, read_color(line.color) if line.color else None)
+
+    def _faces(self, line: _Line) -> np.ndarray:
+        faces, to_color = unlabelled_faces(len(line.heads)), self._cameras.color_from_depth if line.depth else None
+        for face, labels in zip(faces, line.heads, strict=True):
+            face["box"], face["pose_class"] = labels.get("box", np.nan), labels.get("pose_class", np.nan)
+            face["points"][LANDMARK_COUNT:] = labels.get("lfw_points", np.nan)
+            if "pixels" in labels:
+                face["points"][: len(labels["pixels"])] = labels["pixels"]
+            if {"rotation", "position"} <= set(labels):
+                rotation, anchor = labels["rotation"], labels["position"] + labels["rotation"] @ ANCHOR
+                if to_color is not None:
+                    rotation, anchor = to_color[:3, :3] @ rotation, to_color[:3, :3] @ anchor + to_color[:3, 3]
+                placement = _placement(rotation, anchor, self._cameras.color or self._frame(line).image_camera())
+                set_placement(face, placement)
+                face["rotation"] = placement.rotation
+        return faces
+
+
+def _placement(rotation: np.ndarray, anchor: np.ndarray, camera: Camera) -> Placement:
+    axes = looking_at(anchor)
+    left, right, top, bottom = camera.project(anchor + np.kron(axes.T[:2], [[-0.05], [0.05]]))
+    scale = np.sqrt(np.linalg.norm(right - left) * np.linalg.norm(bottom - top)) / 0.1
+    return Placement(axes.T @ rotation, camera.project(anchor), scale)
+
+
+def _parse(text: bytes, folder: Path) -> _Line:
+    try:
+        line = json.loads(text)
+        depth, color = (folder / line[key].replace("\\", "/") if line.get(key) else None for key in ("depth", "color"))
+        if not depth and not color:
+            raise ValueError('it names no "depth" or "color" image')
+        return _Line(depth, color, [_labels(head) for head in line["heads"]])
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"not a JSON object with image names and a list of heads: {error!r}") from error
+
+
+def _labels(head: dict[str, Any]) -> Labels:
+    if unknown := set(head) - {*_SHAPES, "id", "score", "covariance", "centre", "face_visible", "landmark_confidence"}:
+        raise ValueError(f"a head has no label {', '.join(sorted(unknown))}; there are {', '.join(_SHAPES)}")
+    labels = {
+        name: np.array(head[name], float).reshape(shape)
+        for name, shape in _SHAPES.items()
+        if head.get(name) is not None
+    }
+    if any(len(labels.get(name, MEAN_LANDMARKS)) not in (68, LANDMARK_COUNT) for name in ("landmarks", "pixels")):
+        raise ValueError("landmarks and pixels have 68 or 70 rows")
+    if "position" in labels and not 0 < labels["position"][2] < 20:
+        raise ValueError(f"a position is in metres, before the camera, and not {labels['position']}")
+    if "quaternion" in labels:
+        labels["rotation"] = Rotation.from_quat(labels["quaternion"]).as_matrix()
+    return labels
+
+
+def find_own(root: Path) -> list[OwnRecording]:
+    return [OwnRecording(path.parent) for path in sorted(root.rglob(LABELS_FILE))]
+
+
+def write_own(records: Iterable[Record], folder: Path) -> int:
+    """Writes the frames that have a true pose, and returns their number."""
+    folder.mkdir()
+    lines: list[dict[str, Any]] = []
+    cameras: dict[str, Any] = {}
+    for record in records:
+        if record.truth is None:
+            continue
+        frame, (rotation, position) = record.frame, record.truth
+        line: dict[str, Any] = {"heads": [{"position": position.tolist(), "rotation": rotation.tolist()}]}
+        for kind, image, camera in (
+            ("depth", frame.depth, frame.depth_camera),
+            ("color", frame.color, frame.color_camera),
+        ):
+            if image is not None:
+                line[kind] = f"{len(lines):06d}_{kind}.{'tif' if image.dtype.kind == 'f' else 'png'}"
+                Image.fromarray(image).save(folder / line[kind], compress_level=1)
+                if camera and cameras.setdefault(kind, asdict(camera)) != asdict(camera):
+                    raise InputError(f"the {kind} calibration changes at frame {record.name}; a folder holds one")
+        if frame.color_from_results is not None:
+            turn, shift = frame.color_from_results[:3, :3], frame.color_from_results[:3, 3]
+            cameras["color_from_depth"] = {"rotation": turn.tolist(), "translation": shift.tolist()}
+        lines.append(line)
+    if not lines:
+        raise InputError("no frame has a ground-truth pose")
+    (folder / LABELS_FILE).write_text("".join(json.dumps(line) + "\n" for line in lines))
+    (folder / CAMERA_FILE).write_text(json.dumps(cameras, indent=2) + "\n")
+    return len(lines)

@@ -1,0 +1,56 @@
+"""The processes that `torchrun` started, or this one alone."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import torch
+from torch import distributed, nn
+
+from hough_pose.backends.torch_runner import torch_device
+
+
+@dataclass(frozen=True)
+class Team:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+
+    @property
+    def is_leader(self) -> bool:
+        """Only the leader writes files."""
+        return self.rank == 0
+
+    def sharing(self, network: nn.Module) -> nn.Module:
+        if self.size == 1:
+            return network
+        return nn.parallel.DistributedDataParallel(network, find_unused_parameters=True)
+
+    def leaders(self, value: float) -> float:
+        """Clocks differ, and every process must take the same number of steps."""
+        if self.size == 1:
+            return value
+        shared = torch.tensor(value, dtype=torch.float64, device=self.device)
+        distributed.broadcast(shared, 0)
+        return shared.item()
+
+
+@contextmanager
+def join_team(device_name: str) -> Iterator[Team]:
+    if device_name in ("auto", "cuda"):
+        has_gpu = device_name == "cuda" or torch.cuda.is_available()
+        device_name = f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if has_gpu else "cpu"
+    device = torch_device(device_name)
+    if not distributed.is_torchelastic_launched():
+        yield Team(device)
+        return
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield Team(device, distributed.get_rank(), distributed.get_world_size())
+    finally:
+        distributed.destroy_process_group()
