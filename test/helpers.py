@@ -2,15 +2,20 @@ import json
 import struct
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
+from hough_pose import Camera, Frame
 from hough_pose.geometry.face import CENTRE, FACING_CAMERA
 from hough_pose.geometry.rotations import angle_between
+from hough_pose.sources.images import read_color
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "sample"
+PHOTO = SAMPLE / "photo" / "astronaut.jpg"
+PHOTO_CAMERA = Camera(800, 800, 225, 120, 512, 512)  # it looks straight at the face
 SHARED = ROOT.parent / "shared"
 REAL_DATA = SHARED / "data"
 
@@ -60,3 +65,13 @@ def write_biwi(folder, frames, with_color=False):
         if with_color:
             Image.new("RGB", (camera.width, camera.height), (200, 100, 0)).save(folder / f"{stem}_rgb.png")
     return folder
+
+
+def photo_at(estimator, camera, position):
+    """The astronaut, moved and scaled so that her sellion is at a point of a camera's frame."""
+    photo = read_color(PHOTO)
+    (head,) = estimator.estimate(Frame(color=photo, color_camera=PHOTO_CAMERA))
+    scale = camera.fx / position[2] / (PHOTO_CAMERA.fx / head.position[2])
+    shift = camera.project(np.asarray(position, float)) - scale * PHOTO_CAMERA.project(head.position)
+    photo = cv2.GaussianBlur(photo, (0, 0), max(0.4 / scale, 0.1))
+    return cv2.warpAffine(photo, np.c_[scale * np.eye(2), shift], (camera.width, camera.height), borderValue=(90,) * 3)

@@ -27,9 +27,9 @@ from hough_pose.commands.common import (
     positive,
     recordings_from,
 )
-from hough_pose.geometry.panning import panned
 from hough_pose.geometry.resample import as_rgb
 from hough_pose.geometry.rotations import about_axis
+from hough_pose.sources.panning import panned
 
 Row = Sequence[float]  # of one frame: seconds, heads, and seconds inside the networks
 

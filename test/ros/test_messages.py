@@ -3,8 +3,8 @@ import pytest
 from sensor_msgs.msg import CameraInfo, RegionOfInterest
 
 from hough_pose import Camera, InputError
-from hough_pose.sources.messages import camera_of, depth_frame
-from ros_helpers import image_of, info_of
+from hough_pose.sources.messages import camera_of, color_of, depth_of, fitted
+from ros_helpers import compressed, every_color_encoding, image_of, info_of
 
 CAMERA = Camera(500, 500, 319.5, 239.5, 640, 480)
 
@@ -15,9 +15,33 @@ CAMERA = Camera(500, 500, 319.5, 239.5, 640, 480)
 @pytest.mark.parametrize("padding", [0, 3])
 def test_depth_is_read_in_any_byte_order_and_with_padded_rows(encoding, kind, padding):
     depth = np.random.default_rng(0).integers(1, 5000, (480, 640)).astype(kind)
-    frame = depth_frame(image_of(depth, 2.5, encoding, padding), CAMERA)
-    np.testing.assert_array_equal(frame.depth, depth)
-    assert frame.stamp == 2.5
+    np.testing.assert_array_equal(depth_of(image_of(depth, 2.5, encoding, padding)), depth)
+
+
+def test_every_colour_encoding_comes_out_as_rgb(photo):
+    messages = {name: make(0.0) for name, make in every_color_encoding(photo).items() if name != "mono8"}
+    for name, message in (messages | {"jpeg": compressed(photo[..., ::-1], "jpeg")}).items():
+        assert np.abs(color_of(message) / (257 if name == "rgb16" else 1) - photo).mean() < 4, name
+
+
+def test_random_damage_to_a_message_is_an_input_error_or_nothing(photo):
+    rng, refused = np.random.default_rng(0), 0
+    makers = [*every_color_encoding(photo[:16, :16]).values(), lambda _: image_of(np.ones((16, 16), np.uint16))]
+    for _ in range(500):
+        message, packed = rng.choice(makers)(0.0), compressed(np.ones((9, 9), np.uint16), "32FC1; compressedDepth")
+        setattr(message, rng.choice(["width", "height", "step"]), int(rng.choice([0, 1, 3, 15, 17, 2**31])))
+        packed.data[rng.integers(len(packed.data))] ^= 1 << int(rng.integers(8))
+        for read, damaged in ((depth_of, message), (color_of, message), (depth_of, packed), (color_of, packed)):
+            try:
+                assert read(damaged).size
+            except InputError:
+                refused += 1
+    assert 1000 < refused < 2000
+
+
+def test_a_huge_compressed_image_is_refused_by_its_header():
+    with pytest.raises(InputError, match="9000x1 is outside the limit"):
+        color_of(compressed(np.zeros((1, 9000), np.uint8), "png"))
 
 
 @pytest.mark.parametrize(
@@ -28,15 +52,13 @@ def test_a_malformed_image_names_its_fault(field, value, cause):
     image = image_of(np.zeros((480, 640), np.uint16))
     setattr(image, field, value)
     with pytest.raises(InputError, match=cause):
-        depth_frame(image, CAMERA)
+        depth_of(image)
 
 
 def test_a_calibration_for_another_resolution_is_scaled_only_if_the_shape_is_the_same():
-    assert depth_frame(image_of(np.zeros((240, 320), np.uint16)), CAMERA).depth_camera == Camera(
-        250, 250, 159.5, 119.5, 320, 240
-    )
+    assert fitted(CAMERA, 240, 320) == Camera(250, 250, 159.5, 119.5, 320, 240)
     with pytest.raises(InputError, match="848x480 but its CameraInfo is for 640x480"):
-        depth_frame(image_of(np.zeros((480, 848), np.uint16)), CAMERA)
+        fitted(CAMERA, 480, 848)
 
 
 def test_camera_info_is_cropped_and_then_binned():

@@ -5,7 +5,6 @@ import sys
 
 import numpy as np
 import pytest
-import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
 from hough_pose_ros.msg import HeadArray
@@ -15,32 +14,25 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, Image
 
 from hough_pose_ros.harness import running_node
-from ros_helpers import PATIENCE, eventually, image_of, info_of, wait_for_subscribers
-
-POSE, HEADS, DIAGNOSTICS = "/head_pose/pose", "/head_pose/heads", "/diagnostics"
+from ros_helpers import (
+    DIAGNOSTICS,
+    HEADS,
+    POSE,
+    call,
+    eventually,
+    head_counts,
+    image_of,
+    info_of,
+    start_camera,
+    statuses,
+    wait_for_subscribers,
+)
 
 
 @pytest.fixture
 def heard(session):
     with running_node({POSE: PoseStamped, HEADS: HeadArray, DIAGNOSTICS: DiagnosticArray}) as messages:
         yield messages
-
-
-def start_camera(driver, qos=10):
-    publishers = (
-        driver.create_publisher(Image, "depth/image", qos),
-        driver.create_publisher(CameraInfo, "depth/camera_info", qos),
-    )
-    wait_for_subscribers(*publishers)
-    return publishers
-
-
-def head_counts(heard):
-    return [len(message.heads) for message in heard[HEADS]]
-
-
-def statuses(heard):
-    return [message.status[0] for message in heard[DIAGNOSTICS]]
 
 
 def test_a_best_effort_camera_is_heard_and_so_is_a_reliable_one_after_it(heard, driver, frames):
@@ -64,8 +56,10 @@ def test_a_calibration_latched_before_the_node_started_is_used(driver, frames):
 
 
 def test_the_node_says_what_it_waits_for_and_then_answers_the_frame_it_held(heard, driver, frames):
-    driver.create_publisher(Image, "camera/depth/image_raw", 10)
-    expected = "waiting for depth images on /depth/image; image topics seen: /camera/depth/image_raw"
+    driver.create_publisher(Image, "kinect/range", 10)
+    expected = (
+        "waiting for depth images on /depth/image or color images on /color/image; image topics seen: /kinect/range"
+    )
     eventually(lambda: expected in [status.message for status in statuses(heard)])
     images, infos = start_camera(driver)
     images.publish(image_of(frames[0].depth))
@@ -92,13 +86,10 @@ def test_malformed_messages_are_counted_and_an_empty_frame_repeats_no_pose(heard
 
 
 def test_the_score_threshold_changes_live_and_only_within_its_range(heard, driver, frames):
-    client = driver.create_client(SetParameters, "/head_pose/set_parameters")
-    assert client.wait_for_service(PATIENCE)
     images, infos = start_camera(driver)
-    values = [Parameter("min_score", value=value).to_parameter_msg() for value in (1.0, 7.0)]
-    answer = client.call_async(SetParameters.Request(parameters=values))
-    rclpy.spin_until_future_complete(driver, answer, timeout_sec=PATIENCE)
-    assert [result.successful for result in answer.result().results] == [True, False]
+    values = [Parameter("min_score", value=value).to_parameter_msg() for value in (1.0, 7.0, float("nan"))]
+    results = call(driver, SetParameters, "/head_pose/set_parameters", parameters=values).results
+    assert [result.successful for result in results] == [True, False, False]
     infos.publish(info_of(frames[0].depth_camera))
     images.publish(image_of(frames[0].depth))
     eventually(lambda: head_counts(heard) == [0])
@@ -109,6 +100,7 @@ def test_the_score_threshold_changes_live_and_only_within_its_range(heard, drive
     [
         ("model:=nowhere", "nowhere/manifest.json"),
         ("device:=cuda:99", "is not there"),
+        ("camera:=kinect", "one of auto, none, realsense"),
         ("threads:=0", "parameter 'threads'"),
     ],
 )

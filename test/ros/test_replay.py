@@ -14,24 +14,21 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from helpers import REAL_DATA, SAMPLE, degrees_between, nearest_first, needs_real_data
 from hough_pose import Tracker
-from hough_pose.sources.bag import read_frames
+from hough_pose.sources.bag import read_captures
 from hough_pose.sources.messages import seconds
 from hough_pose_ros.cli import main
 from hough_pose_ros.harness import running_node
 from hough_pose_ros.play import wait_until
-from ros_helpers import matrix, xyz
+from ros_helpers import HEADS, IMAGE, LANDMARKS, MARKERS, POSE, matrix, xyz
 
 COMMAND = [sys.executable, "-m", "hough_pose_ros"]
-POSE, HEADS, LANDMARKS, MARKERS, IMAGE = (
-    f"/head_pose/{name}" for name in ("pose", "heads", "landmarks", "markers", "image")
-)
 
 
 def replay(source, bag, topics, estimator, rate=1):
     """What the node published, and by stamp what the library's tracker finds."""
     assert main(["bag", str(source), str(bag)]) == 0
     tracker = Tracker(estimator)
-    expected = {frame.stamp: tracker.update(frame) for frame in read_frames(bag)}
+    expected = {one.frame.stamp: tracker.update(one.frame) for one, _ in read_captures(bag)}
     with running_node(topics) as heard:
         subprocess.run([*COMMAND, "play", bag, f"--rate={rate}"], check=True, timeout=120)
         wait_until(lambda: all(len(messages) == len(expected) for messages in heard.values()), 5)
@@ -107,7 +104,7 @@ def test_markers_replace_the_last_ones_and_sit_on_the_heads(sample_replay):
     for message, (_, heads) in sample_replay[MARKERS]:
         clear, *markers = message.markers
         assert clear.action == Marker.DELETEALL
-        assert len({(marker.ns, marker.id) for marker in message.markers}) == 1 + 4 * len(heads)
+        assert len({(marker.ns, marker.id) for marker in message.markers}) == 1 + 5 * len(heads)
         assert [marker.text for marker in markers if marker.ns == "id"] == [head.id for head in heads]
         for marker, head in zip((marker for marker in markers if marker.ns == "axes"), heads, strict=True):
             assert_pose(marker.pose.position, marker.pose.orientation, head)

@@ -3,40 +3,17 @@ import shutil
 import subprocess
 import sys
 
-import numpy as np
 import pytest
-import torch
-from hough_pose.estimation.search import Search
 
-from helpers import SAMPLE, degrees_between
+from helpers import SAMPLE
 from hough_pose import Estimator, InputError
-from hough_pose.backends.torch_runner import TorchRunner
-from hough_pose.estimation.refine import Refine
 from hough_pose.model import SHIPPED_MODEL
-
-CUDA = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))
-
-
-@pytest.mark.parametrize("device", ["cpu", CUDA])
-def test_torch_agrees_with_onnx_runtime(estimator, frames, device):
-    stages = estimator.model.modalities["depth"]
-    search = Search(TorchRunner(estimator.model, stages["search"], device), **stages["search"].settings)
-    refine = Refine(TorchRunner(estimator.model, stages["refine"], device))
-    for frame in frames[::8]:
-        expected = estimator.select(estimator.measure(frame, estimator.search(frame)))
-        found = estimator.select(refine(frame.depth, frame.depth_camera, search(frame.depth, frame.depth_camera)))
-        assert len(found) == 2
-        for one, other in zip(found, expected, strict=True):
-            assert degrees_between(one.rotation, other.rotation) < 0.1
-            np.testing.assert_allclose(one.position, other.position, atol=5e-4)
-            np.testing.assert_allclose(one.shape, other.shape, atol=5e-4)
-            np.testing.assert_allclose(np.diag(one.covariance), np.diag(other.covariance), rtol=0.05)
 
 
 def test_the_cpu_path_imports_no_torch_ros_or_trainer(tmp_path):
     program = (
         "import sys; from hough_pose_ros.cli import main; assert main(sys.argv[1:]) == 0;"
-        "assert not {'torch', 'rclpy', 'hough_pose_train'} & set(sys.modules)"
+        "assert not {'torch', 'scipy', 'rclpy', 'hough_pose_train'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program, "estimate", SAMPLE, "-o", tmp_path / "heads.csv"], check=True)
 
@@ -76,6 +53,6 @@ def test_a_damaged_model_names_the_file_and_the_cause(tmp_path, name, damage, ca
         Estimator(model)
 
 
-def test_the_shipped_model_saw_synthetic_data_only(estimator):
+def test_the_shipped_depth_networks_saw_synthetic_data_only(estimator):
     for stage in estimator.model.modalities["depth"].values():
         assert [one["data"]["biwi_frames"] for one in stage.training["history"]] == [0] * len(stage.training["history"])

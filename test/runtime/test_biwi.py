@@ -35,7 +35,7 @@ def test_an_impossible_header_or_run_is_refused(tmp_path, integers, cause):
 
 def test_a_sequence_gives_frames_colour_and_poses(biwi, frames):
     sequence = BiwiSequence(biwi)
-    frame, (rotation, position) = sequence.frame(4, with_color=True), sequence.pose(4)
+    frame, (rotation, position) = sequence.frame(4, ("depth", "color")), sequence.pose(4)
     assert sequence.numbers == [3, 4, 5, 6]
     assert (frame.stamp, frame.depth_camera) == (4 / 30, frames[0].depth_camera)
     assert frame.color[0, 0].tolist() == [200, 100, 0]
@@ -60,7 +60,7 @@ def test_a_missing_calibration_is_named(biwi):
 def test_file_names_may_have_any_letter_case(biwi):
     for path in list(biwi.iterdir()):
         path.rename(path.with_name(path.name.upper()))
-    assert BiwiSequence(biwi).frame(3, with_color=True).color is not None
+    assert BiwiSequence(biwi).frame(3, ("color",)).color is not None
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def test_estimate_writes_what_the_tracker_finds_in_every_format(biwi, tmp_path, 
     sequence, tracker = BiwiSequence(biwi), Tracker(estimator)
     rows = csv.DictReader((tmp_path / "heads.CSV").read_text().splitlines())
     for number, line, row in zip(sequence.numbers, lines_of(tmp_path / "heads.jsonl"), rows, strict=True):
-        (head,), (written,) = tracker.update(sequence.frame(number)), line["heads"]
+        (head,), (written,) = tracker.update(sequence.frame(number, ("depth", "color"))), line["heads"]
         assert line["frame"] == row["frame"] == f"frame_{number:05d}_depth.bin"
         assert written["id"] == row["id"] == head.id
         for name in ("position", "rotation", "centre", "landmarks", "covariance"):
@@ -102,7 +102,6 @@ def test_inputs_that_cannot_be_used_say_why(biwi, tmp_path, capsys):
     for source, cause in {
         tmp_path / "nowhere": "no such file",
         tmp_path / "000_depth.png": "camera.json: the calibration is missing",
-        biwi / "frame_00003_rgb.png": "8-bit RGB picture",
         biwi / "depth.cal": "not a readable image",
     }.items():
         assert run("estimate", source) == 1
@@ -111,4 +110,4 @@ def test_inputs_that_cannot_be_used_say_why(biwi, tmp_path, capsys):
 
 def test_bench_times_both_modes(capsys):
     assert run("bench", SAMPLE, "--frames", 5) == 0
-    assert [line.split()[-1] for line in capsys.readouterr().out.splitlines()[2:]] == ["2.00", "2.00"]
+    assert [line.split()[-2] for line in capsys.readouterr().out.splitlines()[2:]] == ["2.00", "2.00"]

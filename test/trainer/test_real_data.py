@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from helpers import REAL_DATA, needs_real_data
+from hough_pose import Estimator
 from hough_pose.sources.biwi import BiwiSequence
 from hough_pose_train.cli import main
 
@@ -59,11 +60,24 @@ def test_far_people_in_a_busy_lab(report):
     assert report["lab"]["walking_frames_with_a_head"] == 6
 
 
-def test_biwi_extrinsics_take_the_face_to_skin_in_the_colour_image(estimator):
-    frame = BiwiSequence(REAL_DATA / "biwi-original/01").frame(4, with_color=True)
+def test_rgbd_finds_the_lab_s_faces_and_no_ghost(report):
+    assert report["lab, RGB-D"]["faces_found"] >= 0.9 * report["lab"]["faces"]
+    assert report["lab, RGB-D"]["empty_frames_with_a_false_head"] == 0
+
+
+@pytest.mark.parametrize("recording", ["turntable", "biwi-original/01"])
+def test_rgbd_is_no_worse_than_its_better_half(report, recording):
+    figures = report[f"{recording}, RGB-D"]
+    assert figures["frames_with_one_head"] == figures["frames"]
+    assert figures["rgbd_error_there_deg"] <= min(figures["depth_error_there_deg"], figures["color_error_there_deg"])
+    assert figures["median_disagreement_when_frontal_deg"] <= 5
+
+
+def test_biwi_extrinsics_take_the_face_to_skin_in_the_colour_image():
+    frame = BiwiSequence(REAL_DATA / "biwi-original/01").frame(4, ("depth", "color"))
 
     def redness(extrinsics):
-        (head,) = estimator.estimate(replace(frame, color_from_depth=extrinsics))
+        (head,) = Estimator(inputs="depth").estimate(replace(frame, color_from_depth=extrinsics))
         x, y = np.rint(head.pixels).astype(int).T
         red, _, blue = frame.color[y, x].astype(float).T
         return np.mean(red > 1.15 * blue)

@@ -10,7 +10,7 @@ stages:
     settings: {threshold: 0.99, least_votes: 10}
     loss_weights: {foreground: 1.0, regression: 1.0, pose_class: 1.0}
     share: 1.0
-    batch_size: 128
+    batch_size: 64
     optimizer: nesterov
     learning_rate: 0.01
     weight_decay: 0.0005

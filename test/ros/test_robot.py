@@ -1,0 +1,164 @@
+"""The real node on a robot: TF frames, ROS4HRI, namespaces, the lifecycle and overload."""
+
+import time
+
+import numpy as np
+import pytest
+from diagnostic_msgs.msg import DiagnosticArray
+from hough_pose_ros.msg import AttentionArray, HeadArray
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState, GetState
+from sensor_msgs.msg import Image, PointCloud2
+from tf2_msgs.msg import TFMessage
+
+from helpers import PHOTO_CAMERA, sample_truth
+from hough_pose import Frame
+from hough_pose.geometry.rotations import about_axis, rigid
+from hough_pose.sources.messages import color_of, seconds
+from hough_pose.sources.panning import panned
+from hough_pose_ros.harness import recording, running_node
+from ros_helpers import (
+    DIAGNOSTICS,
+    HEADS,
+    LATCHED,
+    answer,
+    call,
+    eventually,
+    figure,
+    head_counts,
+    image_of,
+    info_of,
+    start_camera,
+    tf_of,
+    wait_for_subscribers,
+    xyz,
+)
+
+ATTENTION = "/head_pose/attention"
+
+
+def test_a_still_person_keeps_id_and_place_while_the_camera_pans_at_90_degrees_a_second(driver, frames):
+    mount, (rotation, position) = rigid(about_axis(0, -np.pi / 2), (0, 0.1, 1.2)), sample_truth()[0][0]
+    expected, looked_at = (mount[:3] @ np.r_[point, 1] for point in (position, position + rotation[:, 0]))
+    settings = ["-p", "fixed_frame:=odom", "-p", "target_frame:=odom", "-p", "attention_targets:=[door, screen]"]
+    with running_node({HEADS: HeadArray, ATTENTION: AttentionArray}, *settings) as heard:
+        static, moving = (driver.create_publisher(TFMessage, topic, LATCHED) for topic in ("/tf_static", "/tf"))
+        static.publish(tf_of("odom", "mount", mount))
+        static.publish(tf_of("odom", "screen", rigid(np.eye(3), looked_at)))
+        static.publish(tf_of("odom", "door", rigid(np.eye(3), (5, 5, 1))))
+        images, infos = start_camera(driver)
+        wait_for_subscribers(static, moving)
+        infos.publish(info_of(frames[0].depth_camera))
+
+        def turn(stamp):
+            return about_axis(1, np.radians(abs(90 * (stamp - 1) % 40 - 20) - 20))
+
+        for number in range(24):
+            stamp = 1 + number / 30
+            for at in (stamp - 0.012, stamp + 0.008):  # TF runs on a clock of its own
+                moving.publish(tf_of("mount", "camera", rigid(turn(at), np.zeros(3)), at))
+            answer(heard, (images, image_of(panned(frames[0], turn(stamp)).depth, stamp)))
+        eventually(lambda: len(heard[ATTENTION]) == 24)
+    names = set()
+    for message, attention in zip(heard[HEADS], heard[ATTENTION], strict=True):
+        head = min(message.heads, key=lambda head: np.linalg.norm(xyz(head.pose.pose.position) - expected))
+        names.add(head.id)
+        assert message.header.frame_id == "odom"
+        assert np.linalg.norm(xyz(head.pose.pose.position) - expected) < 0.02
+        assert {one.id: one.target for one in attention.heads}[head.id] == "screen"
+    assert len(names) == 1
+
+
+def test_ros4hri_topics_describe_the_face_and_empty_when_the_camera_stops(driver, photo, estimator):
+    hri = pytest.importorskip("hri_msgs.msg")
+    tracked, face = "/humans/faces/tracked", {name: [] for name in ("roi", "landmarks", "cropped", "aligned")}
+    kinds = hri.NormalizedRegionOfInterest2D, hri.FacialLandmarks, Image, Image
+    topics = {f"/humans/faces/h1/{name}": (kind, face[name].append) for name, kind in zip(face, kinds, strict=True)}
+    frame = panned(Frame(color=photo, color_camera=PHOTO_CAMERA), about_axis(2, 0.4))
+    with running_node({tracked: hri.IdsList}) as heard, recording(topics):
+        images, infos = start_camera(driver, topic="color/image")
+        infos.publish(info_of(PHOTO_CAMERA))
+        for number in range(200):
+            assert answer(heard, (images, image_of(frame.color, 1 + number / 30, "rgb8")), topic=tracked).ids == ["h1"]
+            if all(face.values()):
+                break
+        eventually(lambda: heard[tracked][-1].ids == [])
+    (expected,), region, marks = estimator.estimate(frame), face["roi"][-1], face["landmarks"][-1]
+    np.testing.assert_allclose([region.xmin, region.ymin, region.xmax, region.ymax], expected.box / 512, atol=0.01)
+    np.testing.assert_allclose([(one.x, one.y) for one in marks.landmarks[17:]], expected.pixels[17:] / 512, atol=0.006)
+    for name, tilt in (("cropped", -0.35), ("aligned", 0)):
+        image = color_of(face[name][-1])
+        assert image.shape == (128, 128, 3)
+        (head,) = estimator.estimate(Frame(color=np.pad(image, ((40, 40), (40, 40), (0, 0)))))
+        x, y = head.pixels[69] - head.pixels[68]
+        assert np.arctan2(y, x) == pytest.approx(tilt, abs=0.08)
+
+
+def test_two_nodes_in_two_namespaces_share_no_id_or_frame(driver, frames):
+    with (
+        running_node({f"/left{HEADS}": HeadArray, "/tf": TFMessage}, "-r", "__ns:=/left") as heard,
+        running_node({f"/right{HEADS}": HeadArray}, "-r", "__ns:=/right"),
+    ):
+        for side in ("left", "right"):
+            images, infos = start_camera(driver, topic=f"{side}/depth/image")
+            answer(heard, (infos, info_of(frames[0].depth_camera)), (images, image_of(frames[0].depth)), topic="/tf")
+    children = {one.child_frame_id for message in heard["/tf"] for one in message.transforms}
+    assert children == {f"{kind}_h{n}_{side}" for kind in ("face", "gaze") for n in "12" for side in ("left", "right")}
+
+
+def test_a_lifecycle_manager_can_start_stop_and_restart_it(driver, frames):
+    def change(transition):
+        assert call(driver, ChangeState, "/head_pose/change_state", transition=Transition(id=transition)).success
+        return call(driver, GetState, "/head_pose/get_state").current_state.label
+
+    heard = {HEADS: []}
+    with (
+        running_node({DIAGNOSTICS: DiagnosticArray}, "-p", "autostart:=false"),
+        recording({HEADS: (HeadArray, heard[HEADS].append)}),
+    ):
+        for _ in range(2):
+            assert [change(Transition.TRANSITION_CONFIGURE), change(Transition.TRANSITION_ACTIVATE)] == [
+                "inactive",
+                "active",
+            ]
+            images, infos = start_camera(driver)
+            assert (
+                len(answer(heard, (infos, info_of(frames[0].depth_camera)), (images, image_of(frames[0].depth))).heads)
+                == 2
+            )
+            assert change(Transition.TRANSITION_DEACTIVATE) == "inactive"
+            eventually(lambda images=images: not images.get_subscription_count())
+            assert change(Transition.TRANSITION_CLEANUP) == "unconfigured"
+        assert change(Transition.TRANSITION_UNCONFIGURED_SHUTDOWN) == "finalized"
+
+
+def test_under_overload_it_skips_to_the_newest_frame_and_then_recovers(driver, photo):
+    crowd = np.tile(photo[20:220:2, 130:320:2], (5, 8, 1))
+    with running_node({HEADS: HeadArray, DIAGNOSTICS: DiagnosticArray}) as heard:
+        images, infos = start_camera(driver, topic="color/image")
+        infos.publish(info_of(PHOTO_CAMERA.resized(760, 500)))
+        message = image_of(crowd, 0, "rgb8")
+        for number in range(1, 301):
+            message.header.stamp.nanosec = number * 10**6
+            images.publish(message)
+            time.sleep(0.003)
+        eventually(lambda: heard[HEADS] and heard[HEADS][-1].header.stamp.nanosec == 300 * 10**6)
+        eventually(lambda: int(figure(heard, "skipped_frames") or 0) > 0)
+        stamps = [seconds(one.header.stamp) for one in heard[HEADS]]
+        assert stamps == sorted(stamps) and len(stamps) < 300
+        for number in range(5):
+            answer(heard, (images, image_of(crowd * 0, 1 + number / 30, "rgb8")))
+        assert head_counts(heard)[-5:] == [0] * 5
+
+
+def test_rviz_gets_a_cloud_and_an_upright_frame(driver, frames):
+    cloud, static = "/head_pose/cloud", "/tf_static"
+    with running_node({cloud: PointCloud2, static: TFMessage}, "-p", "view_frame:=view") as heard:
+        images, infos = start_camera(driver)
+        message = answer(
+            heard, (infos, info_of(frames[0].depth_camera)), (images, image_of(frames[0].depth)), topic=cloud
+        )
+        eventually(lambda: heard[static])
+    points = np.frombuffer(message.data, "<f4").reshape(message.width, 3)
+    assert np.linalg.norm(points - sample_truth()[0][0][1], axis=1).min() < 0.008
+    assert [(one.header.frame_id, one.child_frame_id) for one in heard[static][0].transforms] == [("camera", "view")]
