@@ -18,14 +18,13 @@ from hough_pose import InputError
 from hough_pose.sources.messages import info_topic
 from hough_pose.sources.streams import Capture, Streams
 from hough_pose_ros.presets import OWN_TOPICS, Topics, likeliest, presets
-from hough_pose_ros.subscription import MatchedSubscription
+from hough_pose_ros.subscription import QUEUE, MatchedSubscription
 
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _TRANSPORTS = {"depth": ("/compressedDepth", "/compressed"), "color": ("/compressed",)}
 _MATCH_PERIOD = 0.1
 _PRESET_PATIENCE = 5  # periods for which `auto` must see the same preset, since discovery finds topics one by one
-_BACK_TO_BACK, _OVERLOAD_FRAMES = 0.002, 8  # seconds of rest, and how many frames may come without it
-_DRAIN_TIME = 0.004
+_OVERLOAD_FRAMES = 8  # in a row without a rest
 
 
 class Inputs:
@@ -51,7 +50,7 @@ class Inputs:
         self._preset, self._sightings = camera, 0
         self._sighted: list[str] = []
         self._subscribe(presets().get(camera, OWN_TOPICS))
-        self._rested_at, self._unrested, self._is_draining = 0.0, 0, False
+        self._rested_at, self._unrested, self._draining_rounds, self._has_news = 0.0, 0, 0, False
         # A steady clock keeps these going while simulated time stands still.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._alarm = node.create_timer(1, self._wake, clock=steady)
@@ -151,35 +150,40 @@ class Inputs:
 
     def _receive_image(self, name: str, image: Any) -> None:
         self.streams.add_image(name, image, time.monotonic())
+        self._has_news = True
         self._deliver()
 
     def _wake(self) -> None:
         self._alarm.cancel()
-        if self._is_draining and not self.streams.keep_newest():
+        if self._draining_rounds and self._has_news:  # the executor takes one message a round
+            self._draining_rounds, self._has_news = self._draining_rounds - 1, False
+            if self._draining_rounds:
+                return self._set_alarm(0)
+        if self._unrested > _OVERLOAD_FRAMES and not self.streams.keep_newest():
             self._unrested = 0
-        self._is_draining = False
-        self._deliver(may_drain=False)
+        self._draining_rounds = 0
+        self._deliver(is_drained=True)
 
-    def _deliver(self, may_drain: bool = True) -> None:
+    def _deliver(self, is_drained: bool = False) -> None:
         """A burst is answered in full. A lasting overload lets the queue drain, and then takes only the newest."""
-        if self._is_draining:
+        if self._draining_rounds:
             return
-        while not (may_drain and self._unrested > _OVERLOAD_FRAMES):
+        while is_drained or self._unrested <= _OVERLOAD_FRAMES:
             if not (capture := self.streams.take(start := time.monotonic())):
                 return self._set_alarm(self.streams.deadline - start)
-            is_behind = start - self._rested_at < _BACK_TO_BACK or self._unrested > _OVERLOAD_FRAMES
+            is_behind = start < self._rested_at or self._unrested > _OVERLOAD_FRAMES
             self._unrested = self._unrested + 1 if is_behind else 0
             try:
                 self._on_capture(capture)
             except InputError as error:
                 self._report("color" if capture.frame.depth is None else "depth", error)
-            self._rested_at = time.monotonic()
-        self._is_draining = True
-        self._set_alarm(_DRAIN_TIME)
+            self._rested_at = 2 * time.monotonic() - start  # when it will have rested as long as it worked
+        self._draining_rounds, self._has_news = QUEUE + 1, True
+        self._set_alarm(0)
 
     def _set_alarm(self, seconds: float) -> None:
         if seconds < math.inf:
-            self._alarm.timer_period_ns = int(max(seconds, 1e-4) * 1e9)
+            self._alarm.timer_period_ns = int(max(seconds, 1e-6) * 1e9)
             self._alarm.reset()
         else:
             self._alarm.cancel()

@@ -12,7 +12,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage
 
-_QUEUE = 5  # rides out a stall of a sixth of a second, and bounds the delay under overload
+QUEUE = 5  # rides out a stall of a sixth of a second, and bounds the delay under overload
 
 
 class MatchedSubscription:
@@ -22,7 +22,7 @@ class MatchedSubscription:
         self, node: Node, kind: type, topic: str, callback: Callable[[Any], None], endings: Sequence[str] = ()
     ) -> None:
         self._node, self._kind, self._callback = node, kind, callback
-        self._subscription = node.create_subscription(kind, topic, callback, _QUEUE)
+        self._subscription = node.create_subscription(kind, topic, callback, QUEUE)
         self.topic: str = self._subscription.topic_name
         self._choices = [self.topic + ending for ending in ("", *endings)]
         self._current = (self.topic, kind, True, False)
@@ -43,7 +43,7 @@ class MatchedSubscription:
         if self._current != (topic, kind, is_reliable, is_latched):
             self._current = (topic, kind, is_reliable, is_latched)
             quality = QoSProfile(
-                depth=_QUEUE,
+                depth=QUEUE,
                 reliability=ReliabilityPolicy.RELIABLE if is_reliable else ReliabilityPolicy.BEST_EFFORT,
                 durability=DurabilityPolicy.TRANSIENT_LOCAL if is_latched else DurabilityPolicy.VOLATILE,
             )

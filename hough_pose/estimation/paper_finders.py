@@ -20,6 +20,7 @@ from hough_pose.geometry.rotations import from_euler, looking_at
 
 _FACE_DIAMETER = 0.2364  # Fanelli's; his mean-shift has a flat kernel of a sixth of it
 _POINT_BANDWIDTH, _FACE_BANDWIDTH = 4.0, 12.0  # pixels
+_FIT_STEPS = 8  # ten points lie nearly in a plane, so a full fit would read a short face as a tilted one
 _VOTE_LENGTH = 16.0  # pixels over which a vote's weight falls by e: Dantone's eighth of the face box
 
 
@@ -92,7 +93,7 @@ def _posed(rays: np.ndarray, verdict: float, class_chances: np.ndarray) -> Measu
     """The paper's colour network gives no pose, so the mean face is fitted to its ten points."""
     axes = looking_at(rays.mean(0))
     ahead = rays @ axes
-    fit = fit_mean_face(np.concatenate([np.full((LANDMARK_COUNT, 2), np.nan), ahead[:, :2] / ahead[:, 2:]]))
+    fit = fit_mean_face(np.concatenate([np.full((LANDMARK_COUNT, 2), np.nan), ahead[:, :2] / ahead[:, 2:]]), steps=_FIT_STEPS)
     rotation = axes @ fit.rotation
     position = axes @ np.r_[fit.anchor, 1] / fit.scale - rotation @ ANCHOR
     found = Measurement(verdict, 0, position, rotation, class_chances=class_chances)

@@ -31,7 +31,9 @@ def opened(source: Path | IO[bytes]) -> Iterator[Image.Image]:
             yield image
     except Image.UnidentifiedImageError as error:  # its message holds an address, which would differ each time
         raise InputError("not a readable image: its format is not known") from error
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+    except InputError:
+        raise
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(f"not a readable image: {error}") from error
 
 

@@ -148,7 +148,7 @@ class Streams:
         frame_id = lead.message.header.frame_id
         if any(self.transforms.is_due(name, frame_id, lead.stamp) for name in self._awaited_frames):
             return _PARTNER_WAIT
-        if not lead.is_depth or not self.color.is_expected or self.trouble:
+        if not lead.is_depth or not self.color.is_expected:
             return 0
         if not self.color.recent:
             return _PARTNER_WAIT if len(self.depth.recent) < 3 else 0

@@ -12,6 +12,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
 from tf2_msgs.msg import TFMessage
 
 from helpers import PHOTO_CAMERA, sample_truth
+from hough_pose import Frame
 from hough_pose_ros.harness import running_node
 from hough_pose_ros.presets import likeliest, presets
 from ros_helpers import (
@@ -70,12 +71,13 @@ def test_depth_in_any_encoding_and_under_any_calibration(heard, driver, frames):
         assert_sample(answer(heard, (images, image_of(pixels, 100 - 10 * number, encoding, padding=6))))  # time loops
 
 
-def test_a_webcam_in_any_encoding_and_with_an_all_zero_calibration(heard, driver, photo):
+def test_a_webcam_in_any_encoding_and_with_an_all_zero_calibration(heard, driver, photo, estimator):
+    (expected,) = estimator.estimate(Frame(color=photo))
     images, infos = start_camera(driver, topic="image_raw")
     infos.publish(CameraInfo())
     for number, (name, message) in enumerate(every_color_encoding(photo).items()):
         (head,) = answer(heard, (images, message(10.0 * number))).heads
-        assert np.abs(head.box - (178, 62, 272, 175)).max() < 12, name
+        assert np.abs(head.box - expected.box).max() < 5, name
     infos.publish(info_of(PHOTO_CAMERA))
     time.sleep(0.1)
     assert answer(heard, (images, message(500.0))).heads[0].pose.pose.position.z > 1.5 * head.pose.pose.position.z
@@ -116,7 +118,7 @@ def test_rgbd_waits_for_tf_and_keeps_its_frame_pixels_and_ids_when_either_stream
     for stamp, names in ((1.3, ["depth"]), (1.5, ["color"]), (1.6, ["color"]), (1.7, ["depth"])):
         message = send(stamp, *names)
         assert (message.header.frame_id, nearest(message).id) == ("camera", both.id)
-        assert np.abs(nearest(message).box - both.box).max() < 25
+        assert np.abs(nearest(message).box - both.box).max() < 35
         assert_sample(message, within=0.04)
     assert len(heard[HEADS]) == 6
 

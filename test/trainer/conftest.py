@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from helpers import SHARED
+from helpers import PHOTO_CAMERA, SHARED
+from hough_pose import Frame
+from photo_files import write_sets
 
 RENAMED = {
     **{name: name for name in ("faces", "years", "ict_mean", "ict_modes")},
@@ -30,3 +32,13 @@ def pack_path(tmp_path_factory):
     path = tmp_path_factory.mktemp("assets") / "people.npz"
     np.savez(path, **pack)
     return path
+
+
+@pytest.fixture(scope="session")
+def astronaut(estimator, photo):
+    return estimator.estimate(Frame(color=photo, color_camera=PHOTO_CAMERA))[0]
+
+
+@pytest.fixture(scope="session")
+def photo_sets(tmp_path_factory, photo, astronaut):
+    return write_sets(tmp_path_factory.mktemp("photo sets é"), photo, astronaut)

@@ -14,7 +14,7 @@ from hough_pose_train.tasks.depth_refine import DepthRefineTask
 from hough_pose_train.tasks.depth_search import DepthSearchTask
 from hough_pose_train.training.batches import Batches
 from hough_pose_train.training.checkpoint import checkpoint_path, load_checkpoint
-from hough_pose_train.training.optimizer import Optimizer
+from hough_pose_train.training.optimizer import Muon
 
 
 def batch_of(task, folder, size):
@@ -34,12 +34,12 @@ def losses_of(task, network, batch):
 def test_each_network_learns_a_batch(biwi, name, task, term):
     torch.manual_seed(0)
     network, batch, history = build_network(name, {}).to(memory_format=torch.channels_last), batch_of(task, biwi, 6), []
-    optimizer = Optimizer(network, 0)
+    optimizer = Muon(network, 0)
     for step in range(80):
         losses = losses_of(task, network, batch)
         network.zero_grad()
         sum(losses.values()).backward()
-        optimizer.step(0.002 * (1 - step / 80))
+        optimizer.step(0.002, 100 + step, step / 80)
         history.append(losses[term].item())
     assert history[-1] < 0.6 * history[0]
 
@@ -54,6 +54,8 @@ def test_missing_targets_get_no_gradient(biwi):
 def test_augmented_labels_stay_on_the_face(biwi):
     """Mirrored or not, the labelled sellion lies on the cropped surface and the labelled frame is right-handed."""
     batch = batch_of(DepthRefineTask(), biwi, 40)
+    batch = {key: value[batch["true_position"][:, 0].isfinite()] for key, value in batch.items()}
+    assert 20 < len(batch["depth"]) < 40, "some are decoys"
     np.testing.assert_allclose(torch.linalg.det(batch["true_rotation"]), 1, atol=1e-3)
     gaps = []
     for depth, distance, (x, y, z) in zip(
@@ -82,8 +84,8 @@ def test_a_run_leaves_a_model_that_loads_and_says_how_it_was_made(run, frames):
     assert {path.suffix for path in estimator.model.folder.iterdir()} == {".onnx", ".safetensors", ".json", ".md"}
     assert "3 biwi frames" in (estimator.model.folder / "README.md").read_text()
     assert not any(b"hough_pose/networks" in path.read_bytes() for path in estimator.model.folder.iterdir())
-    start = Estimator().search(frames[0])[:1]
-    (found,) = estimator.measure(frames[0], start)
+    start = Estimator().search(frames[0]).heads[0].as_candidate()
+    (found,) = estimator.follow(frames[0], [start], 0).heads
     assert np.linalg.det(found.rotation) == pytest.approx(1, abs=1e-4)
     assert found.shape is None, "a model that never saw landmarks must not output any"
 
@@ -106,6 +108,9 @@ def test_a_longer_time_box_resumes_the_run(run):
         (["--set=stages.refine.batch_size=0"], "batch_size"),
         (["--set=stages.search.arguments.width=4"], "width"),
         (["--set=modality=Depth"], "modality 'Depth'"),
+        (["--set=stages.refine.optimizer=adam"], "no optimizer 'adam'"),
+        (["--set=stages.search.loss_weights.offset=2"], "no weights"),
+        (["--init=nowhere"], "nowhere/manifest.json"),
         (["--stage=refin"], "no stage refin"),
         (["--set=device=cuda:99"], "is not there"),
     ],

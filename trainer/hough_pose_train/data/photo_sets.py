@@ -157,10 +157,10 @@ def _wider_faces(where: str, rows: list[str]) -> np.ndarray:
 
 def _wider(files: list[Path]) -> Iterator[Photo]:
     for labels in (path for path in files if re.fullmatch(r"wider_face_\w+_bbx_gt\.txt", path.name.lower())):
-        images, rows = {path.name: path for path in _pictures(files)}, read_lines(labels)
+        images, rows = {path.name.lower(): path for path in _pictures(files)}, read_lines(labels)
         starts = [number for number, row in enumerate(rows) if row.lower().endswith(".jpg")]
         for start, end in zip(starts, [*starts[1:], len(rows)], strict=False):
-            if image := images.get(re.split(r"[/\\]", rows[start])[-1]):
+            if image := images.get(re.split(r"[/\\]", rows[start])[-1].lower()):
                 read_faces = partial(_wider_faces, f"{labels}: {image.name}", rows[start + 2 : end])
                 yield Photo("wider", image.name, not fold_of(image.name), partial(read_color, image), read_faces, True)
 
