@@ -5,9 +5,12 @@ from __future__ import annotations
 import argparse
 import gc
 import time
+from typing import Any
 
 import rclpy
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.publisher import Publisher, PublisherEventCallbacks
+from rclpy.subscription import Subscription, SubscriptionEventCallbacks
 
 from hough_pose import Estimator, InputError
 from hough_pose.sources.streams import Capture
@@ -33,6 +36,15 @@ class HeadPoseNode(LifecycleNode):
                 transition()
                 if self._failure:
                     raise self._failure
+
+    # By default rclpy waits on two warning events for each topic, which takes a third of this node's time.
+    def create_publisher(self, *arguments: Any, **options: Any) -> Publisher:
+        options["event_callbacks"] = PublisherEventCallbacks(use_default_callbacks=False)
+        return super().create_publisher(*arguments, **options)
+
+    def create_subscription(self, *arguments: Any, **options: Any) -> Subscription:
+        options["event_callbacks"] = SubscriptionEventCallbacks(use_default_callbacks=False)
+        return super().create_subscription(*arguments, **options)
 
     def _failed(self, error: InputError) -> TransitionCallbackReturn:
         self._failure = error

@@ -5,6 +5,8 @@ A best-effort subscriber loses most large images, and a reliable one cannot hear
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,6 +15,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage
 
 QUEUE = 5  # rides out a stall of a sixth of a second, and bounds the delay under overload
+_FLOWING = 0.08  # seconds after a message in which the graph need not be asked
 
 
 class MatchedSubscription:
@@ -22,16 +25,23 @@ class MatchedSubscription:
         self, node: Node, kind: type, topic: str, callback: Callable[[Any], None], endings: Sequence[str] = ()
     ) -> None:
         self._node, self._kind, self._callback = node, kind, callback
-        self._subscription = node.create_subscription(kind, topic, callback, QUEUE)
+        self._subscription = node.create_subscription(kind, topic, self._receive, QUEUE)
         self.topic: str = self._subscription.topic_name
         self._choices = [self.topic + ending for ending in ("", *endings)]
         self._current = (self.topic, kind, True, False)
+        self._heard_at = -math.inf
+
+    def _receive(self, message: Any) -> None:
+        self._heard_at = time.monotonic()
+        self._callback(message)
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
 
     def match(self) -> bool:
         """Whether anyone publishes. Call it often: publishers come and go."""
+        if time.monotonic() - self._heard_at < _FLOWING:
+            return True
         for topic in self._choices:
             if offers := self._node.get_publishers_info_by_topic(topic):
                 break
@@ -48,5 +58,5 @@ class MatchedSubscription:
                 durability=DurabilityPolicy.TRANSIENT_LOCAL if is_latched else DurabilityPolicy.VOLATILE,
             )
             self.close()
-            self._subscription = self._node.create_subscription(kind, topic, self._callback, quality)
+            self._subscription = self._node.create_subscription(kind, topic, self._receive, quality)
         return True

@@ -16,7 +16,7 @@ from hough_pose.estimation.refine import SearchAndRefine, log_ratio
 from hough_pose.estimation.spots import find_spots
 from hough_pose.geometry.color_crop import RANGE_UNIT, ColorCrop
 from hough_pose.geometry.crop import Crop
-from hough_pose.geometry.face import ANCHOR, FACE_HEIGHT, JAW, LANDMARK_COUNT, MIRRORED_POINTS, NEAREST_TO_LFW
+from hough_pose.geometry.face import ANCHOR, FACE_HEIGHT, MIRRORED_POINTS, NEAREST_TO_LFW
 from hough_pose.geometry.resample import as_grey, halved
 from hough_pose.geometry.rotations import looking_at, turned_covariance
 
@@ -111,12 +111,7 @@ class ColorFinder(SearchAndRefine):
             points, chances = points[MIRRORED_POINTS], chances[::-1]
         rays = points @ crop.axes[:, :2].T + crop.origin
         points = found.seen_along(rays, _EYE, np.concatenate([shape, shape[NEAREST_TO_LFW]]))
-        return found._replace(
-            shape=np.concatenate([shape[JAW], points[JAW.stop : LANDMARK_COUNT]]),
-            outline=points[JAW],
-            lfw_points=points[LANDMARK_COUNT:],
-            class_chances=chances,
-        )
+        return found._replace(class_chances=chances).with_points(shape, points)
 
     def _is_same_head(self, candidate: Candidate, found: Measurement) -> bool:
         return on_one_ray(candidate.middle, found.anchor)

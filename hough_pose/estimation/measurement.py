@@ -72,13 +72,18 @@ class Measurement(NamedTuple):
     def reposed(self, position: np.ndarray, rotation: np.ndarray, eye: np.ndarray) -> Measurement:
         """At a better pose, with the points that a colour camera at `eye` saw still on their pixels."""
         moved = self._replace(position=position, rotation=rotation)
-
-        def again(points: np.ndarray | None) -> np.ndarray | None:
-            if points is None:
-                return None
-            return moved.seen_along(points @ self.rotation.T + (self.position - eye), eye, points)
-
+        if self.lfw_points is None:
+            return moved
         if self.shape is None or self.outline is None:
-            return moved._replace(lfw_points=again(self.lfw_points))
-        shape = np.concatenate([self.shape[JAW], again(self.shape[JAW.stop : LANDMARK_COUNT])])  # type: ignore[arg-type]
-        return moved._replace(shape=shape, outline=again(self.outline), lfw_points=again(self.lfw_points))
+            points = self.lfw_points
+        else:
+            points = np.concatenate([self.outline, self.shape[JAW.stop :], self.lfw_points])
+        points = moved.seen_along(points @ self.rotation.T + (self.position - eye), eye, points)
+        return moved.with_points(self.shape, points)
+
+    def with_points(self, shape: np.ndarray | None, points: np.ndarray) -> Measurement:
+        """`points` are what colour saw, as in MEAN_POINTS. Only the jaw comes from `shape`."""
+        if shape is None:
+            return self._replace(lfw_points=points)
+        shape = np.concatenate([shape[JAW], points[JAW.stop : LANDMARK_COUNT]])
+        return self._replace(shape=shape, outline=points[JAW], lfw_points=points[LANDMARK_COUNT:])

@@ -93,7 +93,9 @@ def _posed(rays: np.ndarray, verdict: float, class_chances: np.ndarray) -> Measu
     """The paper's colour network gives no pose, so the mean face is fitted to its ten points."""
     axes = looking_at(rays.mean(0))
     ahead = rays @ axes
-    fit = fit_mean_face(np.concatenate([np.full((LANDMARK_COUNT, 2), np.nan), ahead[:, :2] / ahead[:, 2:]]), steps=_FIT_STEPS)
+    fit = fit_mean_face(
+        np.concatenate([np.full((LANDMARK_COUNT, 2), np.nan), ahead[:, :2] / ahead[:, 2:]]), steps=_FIT_STEPS
+    )
     rotation = axes @ fit.rotation
     position = axes @ np.r_[fit.anchor, 1] / fit.scale - rotation @ ANCHOR
     found = Measurement(verdict, 0, position, rotation, class_chances=class_chances)

@@ -46,7 +46,7 @@ class ColorRefine(RefineNetwork):
         return {"image": torch.randint(256, (2, color_crop.SIDE, color_crop.SIDE, 3), dtype=torch.uint8)}
 
     def forward(self, image: Tensor) -> dict[str, Tensor]:
-        features = self.trunk((image.permute(0, 3, 1, 2).float() - 128) / 64)
+        features = self.trunk((image.permute(0, 3, 1, 2).float() - 128) * (1 / 64))
         context = self.context(features)
         patches = self.patch(features + doubled(self.narrow(context)))
         with torch.autocast(image.device.type, enabled=False):

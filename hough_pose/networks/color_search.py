@@ -35,7 +35,7 @@ class ColorSearch(Network):
         return {"image": {0: 1, 1: SIDE_MULTIPLE, 2: SIDE_MULTIPLE}}
 
     def forward(self, image: Tensor) -> dict[str, Tensor]:
-        fine = self.fine((image[:, None].float() - 128) / 64)
+        fine = self.fine((image[:, None].float() - 128) * (1 / 64))
         medium = self.medium(fine)
         merged = self.merge(medium + doubled(self.coarse(medium)))
         votes = self.vote(self.patch(fine + doubled(merged))).float()

@@ -49,8 +49,10 @@ def strongest_mode(votes: PoseVotes) -> Mode:
     belief = votes.sector_logits.detach().softmax(1)
     precision = (-2 * votes.log_scales.detach()).softmax(2)
     seeds = (precision[..., 1:] * votes.rotations).sum(2)
-    density = (_kernel(seeds[:, :, None] - seeds[:, None]) * belief[:, None]).sum(2)
-    mode = seeds.gather(1, density.argmax(1)[:, None, None].expand(-1, 1, 6))
+    if seeds.shape[1] > 1:
+        density = (_kernel(seeds[:, :, None] - seeds[:, None]) * belief[:, None]).sum(2)
+        seeds = seeds.gather(1, density.argmax(1)[:, None, None].expand(-1, 1, 6))
+    mode = seeds
 
     rotations, prior = votes.rotations.flatten(1, 2), (precision * belief[..., None, None]).flatten(1, 2)
     for _ in range(_MEAN_SHIFT_STEPS):

@@ -29,11 +29,20 @@ class TurnedConv(nn.Module):
             channels = [plain, y, -x]
         return torch.cat(channels, 1).flip(3).transpose(2, 3)
 
-    def forward(self, features: Tensor) -> Tensor:
+    def _all_turns(self) -> tuple[Tensor, Tensor]:
         weights: list[Tensor] = [self.weight]
         for _ in range(3):
             weights.append(self._turned(weights[-1]))
-        return functional.conv2d(features, torch.cat(weights), torch.cat([self.bias] * 4), self.stride, self.padding)
+        return torch.cat(weights), torch.cat([self.bias] * 4)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return functional.conv2d(features, *self._all_turns(), self.stride, self.padding)
+
+    def as_plain_conv(self) -> nn.Conv2d:
+        """For export: a graph can quantise and pack only weights that are constants."""
+        conv = nn.Conv2d(self.weight.shape[1], 4 * len(self.weight), self.weight.shape[2], self.stride, self.padding)
+        conv.weight, conv.bias = (nn.Parameter(values.detach()) for values in self._all_turns())
+        return conv
 
 
 def turned_block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, vectors: int | None = None) -> nn.Module:

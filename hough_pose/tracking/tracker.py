@@ -18,7 +18,7 @@ from hough_pose.tracking.smoothing import Smoother
 
 # The periods avoid whole numbers of frames, so that rounding in the stamps never decides anything.
 MEMORY = 1.11
-_SEARCH_PERIOD, _THOROUGH_PERIOD = 0.245, 1.91
+_SEARCH_PERIOD, _THOROUGH_PERIOD = 0.28, 1.91
 _OUT_OF_ORDER = 0.11  # two cameras that take turns may step back this far
 _ASSUMED_FRAME_PERIOD = 1 / 30
 _GATE, _GATE_GROWTH = 0.25, 0.8  # metres from the predicted place, and more for each second unseen

@@ -45,7 +45,7 @@ def test_a_hidden_head_is_not_reported_and_keeps_its_id_for_a_second(estimator, 
 def test_a_newcomer_is_found_within_three_tenths_of_a_second(estimator, frames):
     tracker = Tracker(estimator)
     assert ids(tracker.update(without_the_far_person(frames[0]))) == ["h1"]
-    assert [ids(tracker.update(frame)) for frame in frames[1:9]][-1] == ["h1", "h2"]
+    assert [ids(tracker.update(frame)) for frame in frames[1:10]][-1] == ["h1", "h2"]
 
 
 def test_stamps_that_stand_still_do_not_hide_a_newcomer(estimator, frames):

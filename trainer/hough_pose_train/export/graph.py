@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import logging
 import warnings
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ import torch
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 
 from hough_pose.networks.layers import Network
+from hough_pose.networks.quarter_turns import TurnedConv
 
 _OPSET = 18
 _IR_VERSION = 8  # the oldest that holds the opset, for the ONNX Runtime builds on older robots
@@ -26,6 +28,10 @@ class _Chosen(torch.nn.Module):
 
 
 def to_onnx(network: Network, outputs: Sequence[str]) -> bytes:
+    network = copy.deepcopy(network)
+    for name, layer in list(network.named_modules()):
+        if isinstance(layer, TurnedConv):
+            network.set_submodule(name, layer.as_plain_conv())
     inputs = network.example_inputs()
     sizes = [torch.export.Dim(f"size{axis}", min=1 + (axis > 0), max=4096) for axis in range(3)]
     shapes = tuple(

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import onnx
 from onnxruntime import quantization
-from onnxscript import optimizer
 
 _BETWEEN_CONVOLUTIONS = {"Relu": 1, "Resize": 1, "Add": 2}  # and how many of their inputs are feature maps
 
@@ -39,7 +38,7 @@ def _trunk(graph: onnx.GraphProto) -> list[str]:
 
 def quantised(content: bytes, batches: Sequence[dict[str, np.ndarray]]) -> bytes:
     """The batches set each feature map's range."""
-    model = optimizer.optimize(onnx.load_from_string(content), input_size_limit=1 << 24, output_size_limit=1 << 24)
+    model = onnx.load_from_string(content)
     logging.disable(logging.WARNING)  # its advice is for graphs that were not optimised
     try:
         with tempfile.TemporaryDirectory() as scratch:
