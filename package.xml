@@ -1,10 +1,11 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>hough_pose_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>The 6-DoF pose, TF frames and landmarks of every head that a depth or colour camera sees, by Hough Networks. The code and the depth weights are Apache-2.0. The colour weights saw research-only data; inputs:=depth never loads them.</description>
   <maintainer email="maintainers@example.org">The hough_pose_ros maintainers</maintainer>
   <license>Apache-2.0</license>
+  <license>Non-commercial research only (the colour weights)</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>ament_cmake_python</buildtool_depend>

@@ -13,6 +13,7 @@ class OnnxRunner(Runner):
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
+        options.enable_cpu_mem_arena = False
         # Idle threads would otherwise spin between frames, on a computer that the robot shares.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(model.read(stage, "onnx"), options, ["CPUExecutionProvider"])

@@ -16,7 +16,7 @@ from hough_pose.estimation.refine import SearchAndRefine, log_ratio
 from hough_pose.estimation.spots import find_spots
 from hough_pose.geometry.color_crop import RANGE_UNIT, ColorCrop
 from hough_pose.geometry.crop import Crop
-from hough_pose.geometry.face import ANCHOR, FACE_HEIGHT, MIRRORED_POINTS, NEAREST_TO_LFW
+from hough_pose.geometry.face import ANCHOR, FACE_HEIGHT, LANDMARK_COUNT, LFW_BIAS, MIRRORED_POINTS, NEAREST_TO_LFW
 from hough_pose.geometry.resample import as_grey, halved
 from hough_pose.geometry.rotations import looking_at, turned_covariance
 
@@ -45,6 +45,8 @@ def _quarter_turn(up: np.ndarray) -> int:
 
 class ColorFinder(SearchAndRefine):
     """Shares are of the patches on a face. `prior` is the support of a face for which all of them voted."""
+
+    _DISAGREEMENT = 2.5  # mostly an ear or a cheek from behind, whose pose would be wrong
 
     def __init__(self, search: Runner, refine: Runner, least_share: float, prior: float) -> None:
         super().__init__(refine, log_ratio(0, least_share, math.exp(-prior)))
@@ -109,6 +111,7 @@ class ColorFinder(SearchAndRefine):
         points, chances = outputs["points"], outputs["pose_class"]
         if crop.is_mirrored:
             points, chances = points[MIRRORED_POINTS], chances[::-1]
+        points[LANDMARK_COUNT:, 0] += -LFW_BIAS if crop.is_mirrored else LFW_BIAS
         rays = points @ crop.axes[:, :2].T + crop.origin
         points = found.seen_along(rays, _EYE, np.concatenate([shape, shape[NEAREST_TO_LFW]]))
         return found._replace(class_chances=chances).with_points(shape, points)

@@ -19,6 +19,8 @@ _BATCH = 32  # bounds the memory that a crowd takes
 
 
 class SearchAndRefine(Finder):
+    _DISAGREEMENT = 0.0  # the log-odds that a head loses when no two looks at it agree
+
     def __init__(self, refine: Runner, least_support: float) -> None:
         self._refine, self._least_support = refine, least_support
 
@@ -72,6 +74,8 @@ class SearchAndRefine(Finder):
                 found = self._measurement(own, crop, starts.pop(index).support)
                 if look and angle_between(found.rotation, results[index].rotation) < self._slack(crop):
                     found = found.averaged_with(results[index])
+                elif look == _MOST_LOOKS - 1:
+                    found = found._replace(verdict=found.verdict - self._DISAGREEMENT)
                 elif found.logit > _HOPELESS_LOGIT and not (
                     handedness and not look and found.logit > 1 and self._is_centred(own, crop, found)
                 ):

@@ -48,6 +48,10 @@ MIRRORED_LANDMARKS = np.r_[
 NEAREST_TO_LFW = [36, 39, 48, 54, 57, 51, 42, 45, 31, 35]
 """The landmarks that lie nearest to the ten points of Dantone et al."""
 
+LFW_BIAS = -0.0023
+"""Metres along the upright image's x. Dantone's points lie 1.55 px left of where their mirror images put them, on
+LFW's training people. Training takes that out before it mirrors, and `lfw_points` put it back, to match the labels."""
+
 POINT_COUNT = LANDMARK_COUNT + len(NEAREST_TO_LFW)
 MEAN_POINTS = np.concatenate([MEAN_LANDMARKS, MEAN_LANDMARKS[NEAREST_TO_LFW]])
 """What colour networks find in an image: the landmarks, then the ten LFW points."""

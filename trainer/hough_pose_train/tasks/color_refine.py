@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from hough_pose.geometry.color_crop import PITCH, RANGE_UNIT, SIDE, levelled
-from hough_pose.geometry.face import FACE_HEIGHT, LANDMARK_COUNT, MEAN_LANDMARKS, MIDDLE, POSE_CLASSES
+from hough_pose.geometry.face import FACE_HEIGHT, LANDMARK_COUNT, LFW_BIAS, MEAN_LANDMARKS, MIDDLE, POSE_CLASSES
 from hough_pose.geometry.resample import as_grey, as_rgb, warp, window
 from hough_pose_train.data.picture import Picture, moved, roll_of
 from hough_pose_train.data.pictures import Pictures
@@ -39,8 +39,10 @@ class ColorRefineTask:
         roll = roll_of(face) + rng.normal(0, 0.09 * roughness**1.5)
         # A face on its side or upside down is a decoy, so that the search's right quarter turn wins.
         is_overturned = np.isfinite(face["up"][0]) and rng.random() < 0.025
-        to_picture = window(middle, step, roll + is_overturned * rng.uniform(1.6, 4.7), SIDE, rng.random() < 0.5)
+        sense = rng.choice((1, -1))
+        to_picture = window(middle, step, roll + is_overturned * rng.uniform(1.6, 4.7), SIDE, sense < 0)
         face = moved(picture.faces, np.linalg.inv(to_picture))[0]
+        face["points"][LANDMARK_COUNT:, 0] -= sense * LFW_BIAS * face["size"] / FACE_HEIGHT
         image = as_rgb(warp(picture.image, to_picture, SIDE))
         image, hidden = self._spoil(rng, image, face["points"], data)
 

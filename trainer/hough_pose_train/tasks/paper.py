@@ -107,7 +107,7 @@ class PaperColorTask(_PaperTask[Pictures]):
     def _patches(self, rng: Generator, data: Pictures) -> Iterator[Example]:
         picture, side = data.close_up(rng), 6 * COLOR_PATCH
         step = picture.faces[0]["size"] / LFW_FACE_SIZE * math.exp(rng.normal(0, 0.07))
-        to_picture = window(picture.faces[0]["anchor"], step, rng.normal(0, 0.05), side, rng.random() < 0.5)
+        to_picture = window(picture.faces[0]["anchor"], step, rng.normal(0, 0.05), side)
         image, face = as_rgb(warp(picture.image, to_picture, side)), moved(picture.faces, np.linalg.inv(to_picture))[0]
         centres = rng.integers(COLOR_PATCH // 2, side - COLOR_PATCH // 2 + 1, (200, 2))
         gaps = np.linalg.norm(centres - face["anchor"], axis=1) / face["size"]
