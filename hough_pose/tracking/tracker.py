@@ -17,13 +17,14 @@ from hough_pose.head import Head
 from hough_pose.tracking.smoothing import Smoother
 
 # The periods avoid whole numbers of frames, so that rounding in the stamps never decides anything.
-MEMORY = 1.11
+MEMORY, _LONGEST_HIDING = 1.11, 3.11
 _SEARCH_PERIOD, _THOROUGH_PERIOD = 0.28, 1.91
 _OUT_OF_ORDER = 0.11  # two cameras that take turns may step back this far
 _ASSUMED_FRAME_PERIOD = 1 / 30
 _GATE, _GATE_GROWTH = 0.25, 0.8  # metres from the predicted place, and more for each second unseen
 _VELOCITY_TIME = 0.15
 _FASTEST = 3.0
+_SHOULDERS = 0.25
 
 
 class _Track:
@@ -32,6 +33,18 @@ class _Track:
     def __init__(self, name: str, stamp: float, found: Measurement) -> None:
         self.id, self.stamp, self.found = name, stamp, found
         self._last, self._velocity, self._smoother = found.as_candidate(), np.zeros(3), Smoother(found)
+        self._hidden_at = stamp
+
+    def is_remembered(self, stamp: float) -> bool:
+        return stamp - max(self.stamp, self._hidden_at) <= MEMORY and stamp - self.stamp <= _LONGEST_HIDING
+
+    def check_if_hidden(self, stamp: float, eye: np.ndarray, others: list[Measurement]) -> None:
+        """Someone who walks behind another person is expected for longer than someone who just went."""
+        ray = self.predicted(stamp).middle - eye
+        for other in (one.middle - eye for one in others):
+            share = ray @ other / (ray @ ray)
+            if 0 < share < 0.95 and math.dist(ray * share, other) < _SHOULDERS:
+                self._hidden_at = stamp
 
     def predicted(self, stamp: float) -> Candidate:
         return self._last._replace(middle=self._last.middle + self._velocity * (stamp - self.stamp))
@@ -67,7 +80,7 @@ class Tracker:
         elif stamp < self._stamp:
             stamp = self._stamp
         stands_still, self._stamp = stamp == self._stamp, stamp
-        self._tracks = [track for track in self._tracks if stamp - track.stamp <= MEMORY]
+        self._tracks = [track for track in self._tracks if track.is_remembered(stamp)]
 
         to_world = frame.world_from_camera
         to_camera = None if to_world is None else inverse(to_world)
@@ -107,7 +120,7 @@ class Tracker:
                 pairs.append((gap, index, track))
         taken: dict[int, _Track] = {}
         for gap, index, track in sorted(pairs, key=lambda pair: pair[0]):
-            is_near = gap < _GATE + _GATE_GROWTH * (self._stamp - track.stamp)
+            is_near = gap < _GATE + _GATE_GROWTH * min(self._stamp - track.stamp, MEMORY)
             if is_near and index not in taken and track not in taken.values():
                 taken[index] = track
         for index, one in enumerate(found):
@@ -116,4 +129,7 @@ class Tracker:
             else:
                 taken[index] = _Track(next(self._ids), self._stamp, one)
                 self._tracks.append(taken[index])
+        for track in self._tracks:
+            if track.stamp < self._stamp:
+                track.check_if_hidden(self._stamp, eye, found)
         return [taken[index] for index in range(len(found))]

@@ -1,4 +1,5 @@
 import shutil
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 
 from helpers import degrees_between, nearest_first, photo_at, sample_truth
 from hough_pose import Estimator, Frame, InputError, Tracker
+from hough_pose.geometry.rotations import about_vector, rigid
 from hough_pose.model import SHIPPED_MODEL
 
 
@@ -61,3 +63,27 @@ def test_depth_inputs_never_read_the_colour_weights(tmp_path, rgbd, photo):
     assert [head.lfw_points for head in estimator.estimate(rgbd)] == [None, None]
     with pytest.raises(InputError, match="reads only depth"):
         estimator.estimate(Frame(color=photo))
+
+
+@pytest.mark.filterwarnings("error")
+def test_wild_calibrations_give_finite_heads_or_an_input_error(estimator, rgbd):
+    rng, tracker, heads = np.random.default_rng(0), Tracker(estimator), []
+
+    def wild(camera):
+        focal, shift = camera.fx * 10.0 ** rng.choice([-5, -2, -1, 0, 0, 0, 2, 6]), rng.choice([0, 0, 900, -1e5])
+        terms = rng.normal(0, 10.0 ** rng.integers(-2, 2), 5) * rng.integers(2)
+        return replace(camera, fx=focal, fy=focal, cx=camera.cx + shift, distortion=terms)
+
+    for number in range(100):
+        between = rigid(about_vector(rng.normal(0, rng.choice([0.01, 2]), 3)), rng.normal(0, rng.choice([0.05, 50]), 3))
+        changes = [{"depth": None}, {"color_from_depth": between}, {"depth_camera": wild(rgbd.depth_camera)}]
+        frame = replace(
+            rgbd, color_camera=wild(rgbd.color_camera), stamp=number // 3 + number % 3 / 30, **changes[number // 3 % 3]
+        )
+        with suppress(InputError):
+            heads += tracker.update(frame)
+    assert len(heads) > 50
+    assert all(
+        np.isfinite(np.r_[head.position, head.box, head.pixels.ravel(), head.covariance.ravel()]).all()
+        for head in heads
+    )

@@ -8,6 +8,8 @@ from hough_pose.model import SHIPPED_MODEL
 from hough_pose_train.cli import main
 from hough_pose_train.data.shards import Shard, find_shards
 from hough_pose_train.data.view import middles
+from hough_pose_train.evaluation.tracking import id_switches, jitter
+from hough_pose_train.synthesis.pack import Pack
 from hough_pose_train.synthesis.sensor import SENSOR_KINDS
 
 
@@ -63,3 +65,10 @@ def test_held_out_scenes_are_scored_and_never_trained_on(pack_path, tmp_path, ca
     assert {path.name for path in (tmp_path / "report").iterdir()} == {"report.json", "errors.png", "worst.png"}
     assert main(["train", "depth", f"--data={tmp_path}/scenes", f"--out={tmp_path}/run"]) == 1
     assert "no training rooms" in capsys.readouterr().err
+
+
+def test_ids_hold_through_a_crossing_of_four_and_a_still_head_is_steady(pack_path, estimator):
+    pack = Pack(pack_path)
+    switches, found = id_switches(estimator, pack, seed=1)
+    assert (switches, found > 150) == (0, True)
+    assert (np.array(jitter(estimator, pack, seed=1)) < (0.2, 0.5)).all()

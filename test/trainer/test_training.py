@@ -125,3 +125,19 @@ def test_a_model_that_the_run_did_not_make_is_not_replaced(biwi, tmp_path, capsy
     (tmp_path / "model/manifest.json").write_text("mine")
     assert main(["train", "depth", f"--data={biwi}", f"--out={tmp_path}", "--minutes=0.01"]) == 1
     assert "would be replaced" in capsys.readouterr().err
+
+
+def test_a_checkpoint_of_release_0_1_resumes_and_exports(run, tmp_path):
+    command, out = run
+    (tmp_path / "checkpoints").mkdir()
+    for name in ("search", "refine"):
+        state = load_checkpoint(checkpoint_path(out, name))
+        for key in ("init", "fold", "without"):
+            del state[key]
+        for key in ("optimizer", "loss_weights", "int8"):
+            del state["stage"][key]
+        for one in state["history"]:
+            del one["data"]["own_frames"]
+        torch.save(state, checkpoint_path(tmp_path, name))
+    assert main([*command, f"--out={tmp_path}", "--minutes=0.01"]) == 0
+    assert not Estimator(tmp_path / "model").model.modalities["depth"]["refine"].training["int8"]
