@@ -33,8 +33,8 @@ def describe(frame: Frame, found: Measurement) -> Head:
     is_uncovered = confidence is None or confidence[_INNER_FACE].sum() > _LEAST_CONFIDENCE * (LANDMARK_COUNT - 27)
     return Head(
         score=found.score,
-        position=position,
-        rotation=found.rotation,
+        position=position.copy(),  # the tracker keeps its own
+        rotation=found.rotation.copy(),
         box=_box(pixels[:boxed], frame.image_camera()),
         face_visible=bool(facing > _FACE_TURNED_AWAY and is_uncovered),
         covariance=found.covariance if frame.is_calibrated else _widened(found),

@@ -40,10 +40,13 @@ def shrunk_around(image: np.ndarray, corners: np.ndarray, step: float) -> tuple[
     times = int(math.log2(min(max(2 * step / _WIDEST_STEP, 1), 256)))
     factor, (height, width) = 2**times, image.shape[:2]
     xs, ys = corners.T.tolist()
-    left, top = (int(min(max(min(low) - factor, 0), side - 1)) for low, side in ((xs, width), (ys, height)))
-    right, bottom = (int(max(max(high) + 2 * factor, start + 1)) for high, start in ((xs, left), (ys, top)))
+    left, top = (int(max(min(min(low) - factor, side - 2), 0)) for low, side in ((xs, width), (ys, height)))
+    right, bottom = (int(max(max(high) + 2 * factor, start + 2)) for high, start in ((xs, left), (ys, top)))
+    part = image[top:bottom, left:right]
+    times = max(min(times, min(part.shape[:2]).bit_length() - 2), 0)  # OpenCV 4.5 cannot warp a single pixel
+    factor = 2**times
     to_part = [[1 / factor, 0, (0.5 - left) / factor - 0.5], [0, 1 / factor, (0.5 - top) / factor - 0.5], [0, 0, 1]]
-    return halved(image[top:bottom, left:right], times), np.array(to_part)
+    return halved(part, times), np.array(to_part)
 
 
 def window(middle: np.ndarray, step: float, roll: float, side: int, mirrored: bool = False) -> np.ndarray:

@@ -49,9 +49,9 @@ class _Track:
     def predicted(self, stamp: float) -> Candidate:
         return self._last._replace(middle=self._last.middle + self._velocity * (stamp - self.stamp))
 
-    def update(self, stamp: float, found: Measurement) -> None:
+    def update(self, stamp: float, found: Measurement, eye: np.ndarray) -> None:
         seconds = stamp - self.stamp
-        self.found = self._smoother(found, seconds)
+        self.found = self._smoother(found, seconds, eye)
         last, self._last, self.stamp = self._last, self.found.as_candidate(), stamp
         self._velocity += (self._last.middle - last.middle - self._velocity * seconds) / (seconds + _VELOCITY_TIME)
         self._velocity *= _FASTEST / max(_FASTEST, math.hypot(*self._velocity.tolist()))
@@ -125,7 +125,7 @@ class Tracker:
                 taken[index] = track
         for index, one in enumerate(found):
             if index in taken:
-                taken[index].update(self._stamp, one)
+                taken[index].update(self._stamp, one, eye)
             else:
                 taken[index] = _Track(next(self._ids), self._stamp, one)
                 self._tracks.append(taken[index])

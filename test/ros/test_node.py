@@ -99,7 +99,7 @@ def test_the_score_threshold_changes_live_and_only_within_its_range(heard, drive
     ("parameter", "cause"),
     [
         ("model:=nowhere", "nowhere/manifest.json"),
-        ("device:=cuda:99", "is not there"),
+        ("device:=cuda:99", "device 'cuda:99'"),
         ("camera:=kinect", "one of auto, none, realsense"),
         ("threads:=0", "parameter 'threads'"),
     ],

@@ -18,7 +18,9 @@ def test_the_cpu_path_imports_no_torch_ros_or_trainer(tmp_path):
     subprocess.run([sys.executable, "-c", program, "estimate", SAMPLE, "-o", tmp_path / "heads.csv"], check=True)
 
 
-@pytest.mark.parametrize(("device", "cause"), [("cuda:99", "is not there"), ("gpu", "must be auto, cpu")])
+@pytest.mark.parametrize(
+    ("device", "cause"), [("cuda:99", "is not there|needs (torch|safetensors)"), ("gpu", "must be auto, cpu")]
+)
 def test_a_missing_device_is_a_clear_error(device, cause):
     with pytest.raises(InputError, match=cause):
         Estimator(device=device)

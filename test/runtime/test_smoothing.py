@@ -17,7 +17,7 @@ def errors(yaws, noise=0.5, mirror_bias=1.0):
         )
         found = Measurement(5, 0, np.array([0, 0, 1.0]), seen, handedness=side)
         smoother = smoother or Smoother(found)
-        result.append(degrees_between(smoother(found, 1 / 30 * bool(number)).rotation, about_axis(1, yaw)))
+        result.append(degrees_between(smoother(found, 1 / 30 * bool(number), np.zeros(3)).rotation, about_axis(1, yaw)))
     return np.array(result)
 
 
