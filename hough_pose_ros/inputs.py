@@ -17,14 +17,15 @@ from tf2_msgs.msg import TFMessage
 from hough_pose import InputError
 from hough_pose.sources.messages import info_topic
 from hough_pose.sources.streams import Capture, Streams
+from hough_pose_ros.pacing import Pacer
 from hough_pose_ros.presets import OWN_TOPICS, Topics, likeliest, presets
-from hough_pose_ros.subscription import QUEUE, MatchedSubscription
+from hough_pose_ros.subscription import MatchedSubscription
 
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _TRANSPORTS = {"depth": ("/compressedDepth", "/compressed"), "color": ("/compressed",)}
 _MATCH_PERIOD = 0.1
 _PRESET_PATIENCE = 5  # periods for which `auto` must see the same preset, since discovery finds topics one by one
-_OVERLOAD_FRAMES = 8  # in a row without a rest
+_SETTLED_AFTER = 100  # periods after which a running camera is not expected to start another stream
 
 
 class Inputs:
@@ -42,28 +43,25 @@ class Inputs:
         self.streams = Streams(self._report, frames)
         self._subscriptions: dict[str, MatchedSubscription] = {}
         self._listeners: list[Any] = []
-        own_names = [
-            (node.resolve_topic_name(one), node.resolve_topic_name(one, only_expand=True))
-            for one in OWN_TOPICS.values()
-        ]
-        self._is_auto = camera == "auto" and all(resolved == plain for resolved, plain in own_names)
-        self._preset, self._sightings = camera, 0
+        remapped = {
+            name: topic
+            for name, topic in OWN_TOPICS.items()
+            if node.resolve_topic_name(topic) != node.resolve_topic_name(topic, only_expand=True)
+        }
+        self._is_auto, self._preset, self._sightings = camera == "auto" and not remapped, camera, 0
         self._sighted: list[str] = []
-        self._subscribe(presets().get(camera, OWN_TOPICS))
-        self._rested_at, self._unrested, self._draining_rounds, self._has_news = 0.0, 0, 0, False
-        # A steady clock keeps these going while simulated time stands still.
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._alarm = node.create_timer(1, self._wake, clock=steady)
-        self._alarm.cancel()
-        self._matcher = node.create_timer(_MATCH_PERIOD, self._match, clock=steady)
+        self._subscribe(presets().get(camera, OWN_TOPICS) | remapped)
+        self._pacer = Pacer(node, self.streams, self._process)
+        # A steady clock keeps it going while simulated time stands still.
+        self._matcher = node.create_timer(_MATCH_PERIOD, self._match, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._listen_for_transforms()
 
     def close(self) -> None:
         self._subscribe({})
         for listener in self._listeners:
             self._node.destroy_subscription(listener)
-        for timer in (self._alarm, self._matcher):
-            self._node.destroy_timer(timer)
+        self._node.destroy_timer(self._matcher)
+        self._pacer.close()
 
     def waiting_for(self) -> str:
         if self.streams.lacks_depth_info:
@@ -82,7 +80,8 @@ class Inputs:
     def _subscribe(self, topics: Topics) -> None:
         for subscription in self._subscriptions.values():
             subscription.close()
-        self._subscriptions, self.streams.depth.camera, self.streams.color.camera = {}, None, None
+        self._subscriptions = {}
+        self.streams.forget_cameras()
         for name in (name for name in self._modalities if name in topics):
             # The calibration comes first, so that it is also read first when both are waiting.
             on_info, on_image = partial(self._receive_info, name), partial(self._receive_image, name)
@@ -106,10 +105,7 @@ class Inputs:
 
     def _choose_preset(self, has_camera: bool) -> None:
         """Also when a camera has gone, or has started only one of its streams so far."""
-        if has_camera and (
-            self._preset == "auto" or all(getattr(self.streams, one).is_expected for one in self._modalities)
-        ):
-            self._sighted = []
+        if has_camera and (self._preset == "auto" or self._sightings > _SETTLED_AFTER):
             return
         published = {name for name, _ in self._node.get_topic_names_and_types()}
 
@@ -142,48 +138,18 @@ class Inputs:
     def _receive_tf(self, is_static: bool, message: TFMessage) -> None:
         self.streams.transforms.add(message.transforms, is_static)
         if self.streams.deadline < math.inf:
-            self._deliver()
+            self._pacer.poke()
 
     def _receive_info(self, name: str, info: CameraInfo) -> None:
         self.streams.add_info(name, info)
-        self._deliver()
+        self._pacer.poke()
 
     def _receive_image(self, name: str, image: Any) -> None:
         self.streams.add_image(name, image, time.monotonic())
-        self._has_news = True
-        self._deliver()
+        self._pacer.poke()
 
-    def _wake(self) -> None:
-        self._alarm.cancel()
-        if self._draining_rounds and self._has_news:  # the executor takes one message a round
-            self._draining_rounds, self._has_news = self._draining_rounds - 1, False
-            if self._draining_rounds:
-                return self._set_alarm(0)
-        if self._unrested > _OVERLOAD_FRAMES and not self.streams.keep_newest():
-            self._unrested = 0
-        self._draining_rounds = 0
-        self._deliver(is_drained=True)
-
-    def _deliver(self, is_drained: bool = False) -> None:
-        """A burst is answered in full. A lasting overload lets the queue drain, and then takes only the newest."""
-        if self._draining_rounds:
-            return
-        while is_drained or self._unrested <= _OVERLOAD_FRAMES:
-            if not (capture := self.streams.take(start := time.monotonic())):
-                return self._set_alarm(self.streams.deadline - start)
-            is_behind = start < self._rested_at or self._unrested > _OVERLOAD_FRAMES
-            self._unrested = self._unrested + 1 if is_behind else 0
-            try:
-                self._on_capture(capture)
-            except InputError as error:
-                self._report("color" if capture.frame.depth is None else "depth", error)
-            self._rested_at = 2 * time.monotonic() - start  # when it will have rested as long as it worked
-        self._draining_rounds, self._has_news = QUEUE + 1, True
-        self._set_alarm(0)
-
-    def _set_alarm(self, seconds: float) -> None:
-        if seconds < math.inf:
-            self._alarm.timer_period_ns = int(max(seconds, 1e-6) * 1e9)
-            self._alarm.reset()
-        else:
-            self._alarm.cancel()
+    def _process(self, capture: Capture) -> None:
+        try:
+            self._on_capture(capture)
+        except InputError as error:
+            self._report("color" if capture.frame.depth is None else "depth", error)

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-Arrays = dict[str, np.ndarray]
+from hough_pose.backends.batching import Arrays, call_network
 
 
 class Runner(ABC):
@@ -17,7 +17,7 @@ class Runner(ABC):
     def __call__(self, **inputs: np.ndarray) -> Arrays:
         """Batches in and float32 batches out, under the network's names for them."""
         start = time.perf_counter()
-        outputs = self._run(inputs)
+        outputs = call_network(self._run, inputs)
         self.seconds += time.perf_counter() - start
         return outputs
 

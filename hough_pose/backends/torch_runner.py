@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -15,8 +16,10 @@ from hough_pose.model import Model, Stage
 from hough_pose.networks import build_network
 
 Tensors = dict[str, torch.Tensor]
+Layout = tuple[tuple[str, tuple[int, ...], str], ...]  # each input's name, shape and type
 
 _WARM_UP_RUNS, _MOST_GRAPHS = 3, 16
+_RUNS_BEFORE_A_GRAPH = 3  # photos of many sizes would each pay for one
 
 
 def torch_device(name: str) -> torch.device:
@@ -42,21 +45,22 @@ class TorchRunner(Runner):
         self._network.load_state_dict(load_weights(model, stage))
         self._network.eval().to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._recorded = lru_cache(_MOST_GRAPHS)(self._record)
+        self._recent: deque[Layout] = deque(maxlen=2 * _MOST_GRAPHS)
 
     def _forward(self, inputs: Tensors) -> tuple[torch.Tensor, dict[str, torch.Size]]:
         """All outputs in one row, so that one transfer brings them back, and their shapes."""
         # TF32 convolutions would make a GPU's full precision differ from the CPU's.
         with (
             torch.no_grad(),
-            torch.backends.cudnn.flags(enabled=True, benchmark=True, allow_tf32=False),
+            torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
             torch.autocast("cuda", torch.float16, self._is_half, cache_enabled=False),
         ):
             outputs = self._network(**inputs)
         row = torch.cat([outputs[name].float().flatten() for name in self._outputs])
         return row, {name: outputs[name].shape for name in self._outputs}
 
-    def _record(self, layout: tuple[tuple[str, tuple[int, ...], str], ...]) -> Callable[[Arrays], Arrays]:
-        """A CUDA graph for inputs of one shape. It launches hundreds of small kernels, and the transfers, at once."""
+    def _record(self, layout: Layout) -> Callable[[Arrays], Arrays]:
+        """A CUDA graph for inputs of one shape. It launches hundreds of small kernels at once."""
         staged = {name: torch.from_numpy(np.ones(shape, kind)).pin_memory() for name, shape, kind in layout}
         inputs = {name: value.to(self._device) for name, value in staged.items()}
         graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
@@ -71,7 +75,7 @@ class TorchRunner(Runner):
 
         def replay(arrays: Arrays) -> Arrays:
             for name, array in arrays.items():
-                staged[name].numpy()[...] = array
+                staged[name].numpy()[: len(array)] = array
                 inputs[name].copy_(staged[name], non_blocking=True)
             graph.replay()
             answer.copy_(row, non_blocking=True)
@@ -81,10 +85,16 @@ class TorchRunner(Runner):
         return replay
 
     def _run(self, inputs: Arrays) -> Arrays:
-        if self._device.type != "cuda":
-            return _unpacked(*self._forward({name: torch.tensor(value) for name, value in inputs.items()}))
-        with torch.cuda.device(self._device):
-            return self._recorded(tuple((name, value.shape, value.dtype.str) for name, value in inputs.items()))(inputs)
+        # Batches are padded to a power of two, so that a few graphs serve any number of heads.
+        rows = len(next(iter(inputs.values())))
+        size = 1 << (rows - 1).bit_length()
+        layout = tuple((name, (size, *value.shape[1:]), value.dtype.str) for name, value in inputs.items())
+        self._recent.append(layout)
+        if self._device.type == "cuda" and self._recent.count(layout) >= _RUNS_BEFORE_A_GRAPH:
+            with torch.cuda.device(self._device):
+                return {name: value[:rows] for name, value in self._recorded(layout)(inputs).items()}
+        row, shapes = self._forward({name: torch.tensor(value, device=self._device) for name, value in inputs.items()})
+        return _unpacked(row.cpu(), shapes)
 
 
 def _unpacked(row: torch.Tensor, shapes: dict[str, torch.Size]) -> Arrays:

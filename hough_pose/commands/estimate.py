@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import argparse
 import sys
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from itertools import islice
 from pathlib import Path
 
 from hough_pose.commands.common import (
@@ -15,11 +17,14 @@ from hough_pose.commands.common import (
     recordings_from,
 )
 from hough_pose.errors import InputError
+from hough_pose.head import Head
 from hough_pose.outputs.files import new_output
 from hough_pose.outputs.tables import Csv, JsonLines
 from hough_pose.outputs.video import CODECS, Video
+from hough_pose.sources.recording import Record
 from hough_pose.tracking.tracker import Tracker
 
+_GPU_BATCH = 8
 _TABLES: dict[str, type[JsonLines | Csv]] = {".jsonl": JsonLines, ".csv": Csv}
 
 
@@ -47,6 +52,18 @@ def _open_writer(stack: ExitStack, path: Path, overwrite: bool) -> JsonLines | C
     return _TABLES[suffix](stack.enter_context(draft.open("w", encoding="utf-8", newline="")))
 
 
+def _tracked(tracker: Tracker, records: Iterator[Record]) -> Iterator[tuple[Record, list[Head]]]:
+    tracker.reset()
+    for record in records:
+        record.frame.world_from_camera = record.results_from_frame
+        yield record, tracker.update(record.frame)
+
+
+def _each_alone(tracker: Tracker, records: Iterator[Record]) -> Iterator[tuple[Record, list[Head]]]:
+    while batch := list(islice(records, 1 if tracker.estimator.device == "cpu" else _GPU_BATCH)):
+        yield from zip(batch, tracker.estimator.estimate_batch([record.frame for record in batch]), strict=True)
+
+
 def run(arguments: argparse.Namespace) -> None:
     tracker = Tracker(estimator_from(arguments))
     recordings = recordings_from(arguments, tracker.estimator.finders)
@@ -56,11 +73,8 @@ def run(arguments: argparse.Namespace) -> None:
             JsonLines(sys.stdout)
         ]
         for recording in recordings:
-            tracker.reset()
             is_tracked = recording.is_sequence if arguments.track is None else arguments.track
-            for record in recording.records:
-                record.frame.world_from_camera = record.results_from_frame
-                heads = tracker.update(record.frame) if is_tracked else tracker.estimator.estimate(record.frame)
+            for record, heads in (_tracked if is_tracked else _each_alone)(tracker, recording.records):
                 frame_count, head_count = frame_count + 1, head_count + len(heads)
                 for writer in writers:
                     writer.write(record, heads)

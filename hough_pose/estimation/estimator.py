@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hough_pose.backends import open_runner, resolve_device
+from hough_pose.backends.batching import in_batches
 from hough_pose.backends.runner import Runner
 from hough_pose.errors import InputError
 from hough_pose.estimation.candidate import HEAD_SEPARATION, Candidate
@@ -86,6 +87,10 @@ class Estimator:
     def estimate(self, frame: Frame) -> list[Head]:
         """The frame's heads, best first."""
         return [describe(frame, found) for found in self.search(frame).heads]
+
+    def estimate_batch(self, frames: Sequence[Frame]) -> list[list[Head]]:
+        """As `estimate` for each, with the networks run on all of them at once. It pays on a GPU."""
+        return in_batches(self.estimate, frames) if len(frames) > 1 else [self.estimate(frame) for frame in frames]
 
     def follow(self, frame: Frame, starts: Sequence[Candidate], handedness: int) -> Sightings:
         """Measures heads near where they are expected, without a search."""

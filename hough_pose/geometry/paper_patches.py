@@ -10,7 +10,7 @@ from hough_pose.geometry.resample import metres_per_unit
 
 DEPTH_PATCH, COLOR_PATCH, STRIDE = 100, 40, 4
 OFFSET_UNIT = 0.05  # metres from a patch to the head centre
-POINT_UNIT = 40.0  # pixels from a patch to a point
+POINT_UNIT = 12.0  # pixels from a patch to a point; with a larger unit, the weight decay outweighs the votes
 _BIWI_FOCAL = 575.8
 _FARTHEST = 2.0  # Biwi's frames have no background
 

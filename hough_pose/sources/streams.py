@@ -63,7 +63,7 @@ class Streams:
     """`on_fault` gets the stream's name and the error of a message that was dropped."""
 
     def __init__(self, on_fault: Callable[[str, InputError], None], awaited_frames: tuple[str, ...] = ()) -> None:
-        self.depth, self.color, self.transforms = Stream(), Stream(), Transforms()
+        self.transforms = Transforms()
         self.skipped = 0
         self.trouble = ""
         """Why colour is not being used, if it is not."""
@@ -71,6 +71,10 @@ class Streams:
         self.deadline = math.inf
         """When `take` should be called again, if nothing arrives first."""
         self._on_fault, self._awaited_frames = on_fault, awaited_frames
+        self.forget_cameras()
+
+    def forget_cameras(self) -> None:
+        self.depth, self.color = Stream(), Stream()
         self._leading: deque[_Arrival] = deque(maxlen=QUEUE)
         self._unanswered: deque[_Arrival] = deque(maxlen=QUEUE)
         self._uncalibrated: deque[_Arrival] = deque(maxlen=QUEUE // 2)

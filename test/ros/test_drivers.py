@@ -123,7 +123,7 @@ def test_rgbd_waits_for_tf_and_keeps_its_frame_pixels_and_ids_when_either_stream
     assert len(heard[HEADS]) == 6
 
 
-def test_auto_takes_a_driver_that_starts_later_and_then_its_successor(heard, driver, frames):
+def test_auto_takes_a_driver_that_starts_later_and_then_its_successors(heard, driver, frames, photo):
     for number, name in enumerate(("realsense", "zed"), 1):
         images, infos = start_camera(driver, topic=presets()[name]["depth"])
         assert_sample(
@@ -131,6 +131,8 @@ def test_auto_takes_a_driver_that_starts_later_and_then_its_successor(heard, dri
         )
         driver.destroy_publisher(images)
         driver.destroy_publisher(infos)
+    images, _ = start_camera(driver, topic=presets()["webcam"]["color"])
+    assert answer(heard, (images, image_of(photo, 9, "rgb8", frame_id="webcam"))).header.frame_id == "webcam"
 
 
 def test_auto_does_not_guess_between_two_cameras(heard, driver):

@@ -3,10 +3,12 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from helpers import SAMPLE
-from hough_pose import Estimator, InputError
+from hough_pose import Estimator, Frame, InputError
+from hough_pose.backends.onnx_runner import OnnxRunner
 from hough_pose.model import SHIPPED_MODEL
 
 
@@ -58,3 +60,17 @@ def test_a_damaged_model_names_the_file_and_the_cause(tmp_path, name, damage, ca
 def test_the_shipped_depth_networks_saw_synthetic_data_only(estimator):
     for stage in estimator.model.modalities["depth"].values():
         assert [one["data"]["biwi_frames"] for one in stage.training["history"]] == [0] * len(stage.training["history"])
+
+
+def test_a_batch_of_unlike_frames_gives_each_one_s_heads_from_shared_network_calls(frames, rgbd, photo, monkeypatch):
+    estimator, sizes, run = Estimator(), [], OnnxRunner._run
+    batch = [*frames[:3], rgbd, Frame(color=photo), Frame(color=photo[:9])]
+    alone = [[head.position for head in estimator.estimate(frame)] for frame in batch]
+    monkeypatch.setattr(
+        OnnxRunner, "_run", lambda self, inputs: sizes.append(len(inputs.get("ranges", ()))) or run(self, inputs)
+    )
+    for heads, expected in zip(estimator.estimate_batch(batch), alone, strict=True):
+        np.testing.assert_allclose([head.position for head in heads], expected, atol=1e-3)
+    assert max(sizes) == 4
+    with pytest.raises(InputError, match="float depth"):
+        estimator.estimate_batch([frames[0], Frame(frames[0].depth.astype(float), frames[0].depth_camera)])

@@ -98,7 +98,7 @@ def test_right_depth_votes_give_the_true_pose_despite_wild_ones(frames):
 def test_right_colour_votes_give_the_points_the_class_and_a_fitted_pose(photo, astronaut):
     def votes_at(centres, _):
         offsets = (astronaut.lfw_points - centres[:, :, None]) / paper.POINT_UNIT
-        logits = np.where(np.linalg.norm(offsets.mean(2), axis=2) < 1, 6, 4)
+        logits = np.where(np.linalg.norm(offsets.mean(2), axis=2) < 3, 6, 4)
         return np.dstack(
             [logits, offsets.reshape(*logits.shape, 20), np.broadcast_to(np.eye(5)[3], (*logits.shape, 5))]
         )
