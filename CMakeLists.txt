@@ -37,7 +37,7 @@ if(BUILD_TESTING AND NOT MESSAGES_ONLY)
   # From the build folder, so that the tests import the installed package and its messages.
   foreach(part runtime ros)
     ament_add_pytest_test(${part} test/${part} TIMEOUT 900 WORKING_DIRECTORY ${CMAKE_BINARY_DIR}
-      ENV PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 "PYTEST_ADDOPTS=--ignore-glob=*test_colcon.py"
+      ENV PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 "PYTEST_ADDOPTS=--deselect=test/ros/test_colcon.py"
       APPEND_ENV PYTHONPATH=${CMAKE_INSTALL_PREFIX}/${PYTHON_INSTALL_DIR} LD_LIBRARY_PATH=${CMAKE_INSTALL_PREFIX}/lib)
   endforeach()
 endif()
