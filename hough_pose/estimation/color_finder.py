@@ -16,7 +16,7 @@ from hough_pose.estimation.refine import SearchAndRefine, log_ratio
 from hough_pose.estimation.spots import find_spots
 from hough_pose.geometry.color_crop import RANGE_UNIT, ColorCrop
 from hough_pose.geometry.crop import Crop
-from hough_pose.geometry.face import ANCHOR, FACE_HEIGHT, LANDMARK_COUNT, LFW_BIAS, MIRRORED_POINTS, NEAREST_TO_LFW
+from hough_pose.geometry.face import ANCHOR, FACE_HEIGHT, MIRRORED_POINTS, NEAREST_TO_LFW, POINT_BIASES
 from hough_pose.geometry.resample import as_grey, halved
 from hough_pose.geometry.rotations import looking_at, turned_covariance
 
@@ -111,7 +111,7 @@ class ColorFinder(SearchAndRefine):
         points, chances = outputs["points"], outputs["pose_class"]
         if crop.is_mirrored:
             points, chances = points[MIRRORED_POINTS], chances[::-1]
-        points[LANDMARK_COUNT:, 0] += -LFW_BIAS if crop.is_mirrored else LFW_BIAS
+        points[:, 0] += -POINT_BIASES if crop.is_mirrored else POINT_BIASES
         rays = points @ crop.axes[:, :2].T + crop.origin
         points = found.seen_along(rays, _EYE, np.concatenate([shape, shape[NEAREST_TO_LFW]]))
         return found._replace(class_chances=chances).with_points(shape, points)

@@ -52,6 +52,9 @@ LFW_BIAS = -0.0023
 """Metres along the upright image's x. Dantone's points lie 1.55 px left of where their mirror images put them, on
 LFW's training people. Training takes that out before it mirrors, and `lfw_points` put it back, to match the labels."""
 
+POINT_BIASES = np.repeat([0.0004, 0, LFW_BIAS], [68, 2, 10])
+"""The same for every point. 300-W's training labels lean slightly the other way."""
+
 POINT_COUNT = LANDMARK_COUNT + len(NEAREST_TO_LFW)
 MEAN_POINTS = np.concatenate([MEAN_LANDMARKS, MEAN_LANDMARKS[NEAREST_TO_LFW]])
 """What colour networks find in an image: the landmarks, then the ten LFW points."""

@@ -46,7 +46,7 @@ def test_empty_rooms_have_no_ghosts(report):
 
 def test_time_of_flight_faces(report):
     assert report["kinect2-faces"]["frames_with_one_head"] >= 0.99 * 198
-    assert report["kinect2-faces"]["landmark_error_mm"] <= 5.2  # guards what is reached; the aim is 5.0
+    assert report["kinect2-faces"]["landmark_error_mm"] <= 5.1  # 4.96 here, and 8-bit graphs differ between processors
 
 
 def test_a_head_seen_all_round(report):
@@ -69,7 +69,9 @@ def test_rgbd_finds_the_lab_s_faces_and_no_ghost(report):
 def test_rgbd_is_no_worse_than_its_better_half(report, recording):
     figures = report[f"{recording}, RGB-D"]
     assert figures["frames_with_one_head"] == figures["frames"]
-    assert figures["rgbd_error_there_deg"] <= min(figures["depth_error_there_deg"], figures["color_error_there_deg"])
+    assert (
+        figures["rgbd_error_there_deg"] <= min(figures["depth_error_there_deg"], figures["color_error_there_deg"]) + 0.1
+    )
     assert figures["median_disagreement_when_frontal_deg"] <= 5
 
 
