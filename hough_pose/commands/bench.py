@@ -82,6 +82,7 @@ def _peer(python: Path, images: Sequence[np.ndarray]) -> Iterator[Callable[[str]
                     raise InputError(f"{python} could not run MediaPipe: {Path(log.name).read_text()[-300:].strip()}")
                 return list(json.loads(line))
 
+            time_pass("video")  # or its start-up would run beside our first pass
             yield time_pass
 
 
