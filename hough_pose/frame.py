@@ -10,6 +10,7 @@ import numpy as np
 
 from hough_pose.errors import InputError
 from hough_pose.geometry.camera import Camera, check_image_size
+from hough_pose.geometry.rotations import transformed
 
 ASSUMED_VIEW_DEGREES = 62
 """Across the longer side of a colour image that has no calibration, as on most webcams."""
@@ -63,9 +64,7 @@ class Frame:
         return self.color_camera or _stand_in(self.depth_camera, *self.color.shape[1::-1])
 
     def to_pixels(self, points: np.ndarray) -> np.ndarray:
-        if (transform := self.color_from_results) is not None:
-            points = points @ transform[:3, :3].T + transform[:3, 3]
-        return self.image_camera().project(points)
+        return self.image_camera().project(transformed(points, self.color_from_results))
 
 
 @lru_cache(maxsize=4)

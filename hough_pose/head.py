@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hough_pose.geometry.face import CENTRE, MIDDLE
-from hough_pose.geometry.rotations import turned_covariance
+from hough_pose.geometry.rotations import transformed, turned_covariance
 
 
 @dataclass(eq=False)
@@ -42,11 +42,11 @@ class Head:
 
     def moved(self, transform: np.ndarray) -> Head:
         """The same head in another frame. `transform` is 4x4, and takes points to that frame."""
-        turn, shift = transform[:3, :3], transform[:3, 3]
+        turn = transform[:3, :3]
         return replace(
             self,
-            position=turn @ self.position + shift,
+            position=transformed(self.position, transform),
             rotation=turn @ self.rotation,
             covariance=turned_covariance(self.covariance, turn),
-            landmarks=None if self.landmarks is None else self.landmarks @ turn.T + shift,
+            landmarks=None if self.landmarks is None else transformed(self.landmarks, transform),
         )

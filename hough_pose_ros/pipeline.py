@@ -46,7 +46,8 @@ class Pipeline:
         def lookup(name: str) -> np.ndarray | None:
             """From the results' camera frame to the named one."""
             found = transforms.lookup(name, capture.frame_id, frame.stamp or 0) if name else None
-            missing.extend([name] if name and found is None else [])
+            if name and found is None:
+                missing.append(name)
             return found
 
         to_fixed, to_target, to_results = lookup(self._fixed), lookup(self._target), capture.results_from_frame

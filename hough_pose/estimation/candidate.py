@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hough_pose.geometry.rotations import transformed
+
 HEAD_SEPARATION = 0.13  # metres; the middles of two heads are never closer
 
 
@@ -17,4 +19,4 @@ class Candidate(NamedTuple):
 
     def moved(self, transform: np.ndarray) -> Candidate:
         turn = transform[:3, :3]
-        return Candidate(turn @ self.middle + transform[:3, 3], turn @ self.up, self.support, turn @ self.to_anchor)
+        return Candidate(transformed(self.middle, transform), turn @ self.up, self.support, turn @ self.to_anchor)

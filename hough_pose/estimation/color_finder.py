@@ -58,7 +58,7 @@ class ColorFinder(SearchAndRefine):
         while not effort.is_thorough and grey.size > _QUICK_PIXELS:
             grey, factor = halved(grey, 1), factor * 2
         turns = {0, *map(_quarter_turn, effort.ups)}
-        found = self._confirm(sight, self._candidates(sight, grey, factor, turns, 0), known, effort)
+        found = self._confirm(sight, self._candidates(sight, grey, factor, turns, 0), known, effort.is_thorough)
 
         sure = [one for one in found if one.logit > _SURE_LOGIT]
         if sure or effort.ups or not effort.is_thorough:

@@ -34,7 +34,7 @@ class DepthFinder(SearchAndRefine):
         return [Candidate(middle, up, log_ratio(area, *self._areas)) for middle, up, area in found]
 
     def find(self, sight: Sight, known: Sequence[Measurement], effort: Effort) -> list[Measurement]:
-        return self._confirm(sight, self.search(sight), known, Effort())  # this search is always thorough
+        return self._confirm(sight, self.search(sight), known, is_thorough=True)
 
     def _crop(self, start: Candidate, mirrored: bool, is_tracked: bool) -> Crop:
         # The network partly reads where a head faces from where the face lies in the crop, so a crop centred on an

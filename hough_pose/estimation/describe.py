@@ -11,6 +11,7 @@ from hough_pose.estimation.measurement import Measurement
 from hough_pose.frame import Frame
 from hough_pose.geometry.camera import Camera
 from hough_pose.geometry.face import JAW, LANDMARK_COUNT, MEAN_LANDMARKS, POSE_CLASSES
+from hough_pose.geometry.rotations import transformed
 from hough_pose.head import Head
 
 _HAIRLINE = np.array([(-0.012, 0, 0.07), (-0.04, -0.055, 0.055), (-0.04, 0.055, 0.055)])
@@ -51,7 +52,7 @@ def seen_by(head: Head, camera: Camera, transform: np.ndarray | None) -> Head:
     points = np.concatenate([MEAN_LANDMARKS, _HAIRLINE]) @ head.rotation.T + head.position
     if head.landmarks is not None:
         points[:LANDMARK_COUNT] = head.landmarks
-    pixels = camera.project(points if transform is None else points @ transform[:3, :3].T + transform[:3, 3])
+    pixels = camera.project(transformed(points, transform))
     return replace(head, box=_box(pixels, camera), pixels=None if head.pixels is None else pixels[:LANDMARK_COUNT])
 
 

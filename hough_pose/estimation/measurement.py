@@ -9,7 +9,7 @@ import numpy as np
 
 from hough_pose.estimation.candidate import Candidate
 from hough_pose.geometry.face import ANCHOR, JAW, LANDMARK_COUNT, MIDDLE
-from hough_pose.geometry.rotations import halfway, turned_covariance
+from hough_pose.geometry.rotations import halfway, transformed, turned_covariance
 
 
 class Measurement(NamedTuple):
@@ -51,7 +51,7 @@ class Measurement(NamedTuple):
             return self
         turn = transform[:3, :3]
         return self._replace(
-            position=turn @ self.position + transform[:3, 3],
+            position=transformed(self.position, transform),
             rotation=turn @ self.rotation,
             covariance=turned_covariance(self.covariance, turn),
         )

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from hough_pose.backends.runner import Arrays, Runner
 from hough_pose.estimation.candidate import Candidate
-from hough_pose.estimation.finder import Effort, Finder, Sight
+from hough_pose.estimation.finder import Finder, Sight
 from hough_pose.estimation.measurement import Measurement
 from hough_pose.geometry.crop import Crop
 from hough_pose.geometry.rotations import angle_between
@@ -44,7 +44,7 @@ class SearchAndRefine(Finder):
         """The radians by which two looks may differ and still be averaged."""
 
     def _confirm(
-        self, sight: Sight, candidates: list[Candidate], known: Sequence[Measurement], effort: Effort
+        self, sight: Sight, candidates: list[Candidate], known: Sequence[Measurement], is_thorough: bool
     ) -> list[Measurement]:
         """Known heads with the support that the search now gives them, and whatever else it found."""
         renewed = []
@@ -52,7 +52,7 @@ class SearchAndRefine(Finder):
             is_own = [self._is_same_head(candidate, found) for candidate in candidates]
             supports = [one.support for one, own in zip(candidates, is_own, strict=True) if own]
             candidates = [one for one, own in zip(candidates, is_own, strict=True) if not own]
-            unseen = self._least_support if effort.is_thorough else found.support
+            unseen = self._least_support if is_thorough else found.support
             renewed.append(found._replace(support=max(supports, default=unseen)))
         return renewed + self.follow(sight, candidates)
 

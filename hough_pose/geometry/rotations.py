@@ -66,6 +66,11 @@ def rigid(rotation: np.ndarray, translation: np.ndarray) -> np.ndarray:
     return transform
 
 
+def transformed(points: np.ndarray, transform: np.ndarray | None) -> np.ndarray:
+    """Points (..., 3) after a rigid 4x4 matrix, where None is the identity."""
+    return points if transform is None else points @ transform[:3, :3].T + transform[:3, 3]
+
+
 def inverse(transform: np.ndarray | None) -> np.ndarray:
     """Of a rigid 4x4 matrix, where None is the identity."""
     return np.eye(4) if transform is None else rigid(transform[:3, :3].T, -transform[:3, 3] @ transform[:3, :3])

@@ -82,10 +82,10 @@ def read_captures(
                 said.add(streams.trouble)
                 logging.getLogger("hough_pose").warning("%s: %s", path, streams.trouble)
 
-        needs_tf = len(set(names.values())) > 1 or truth_topic
-        for connection, now, message in _messages(
-            reader, [*names, "/tf" * bool(needs_tf)], [*IMAGE_TYPES, CAMERA_INFO, _TF]
-        ):
+        topics = list(names)
+        if len(set(names.values())) > 1 or truth_topic:
+            topics.append("/tf")
+        for connection, now, message in _messages(reader, topics, [*IMAGE_TYPES, CAMERA_INFO, _TF]):
             if connection.msgtype == _TF:
                 streams.transforms.add(message.transforms, is_static=False)
             elif connection.msgtype == CAMERA_INFO:

@@ -87,8 +87,10 @@ def _biwi_records(sequence: biwi.BiwiSequence, numbers: list[int], root: Path, h
 
 def _image_records(paths: list[Path], how: Reading) -> Iterator[Record]:
     """Each depth image with the picture of the same name, or if there is no depth each picture."""
-    depths = [path for path in paths if images.holds_depth(path)]
-    pictures = sorted(set(paths) - set(depths), key={path: index for index, path in enumerate(paths)}.__getitem__)
+    depths: list[Path] = []
+    pictures: list[Path] = []
+    for found in paths:
+        (depths if images.holds_depth(found) else pictures).append(found)
     pairs: list[tuple[Path | None, Path | None]]
     if "depth" in how.modalities and (depths or "color" not in how.modalities):
         partners = {images.moment_of(path): path for path in pictures if "color" in how.modalities}

@@ -17,7 +17,7 @@ from hough_pose import Camera, Frame
 from hough_pose.errors import InputError, naming
 from hough_pose.geometry.face import ANCHOR, LANDMARK_COUNT, MEAN_LANDMARKS
 from hough_pose.geometry.face_fit import Placement
-from hough_pose.geometry.rotations import looking_at
+from hough_pose.geometry.rotations import looking_at, transformed
 from hough_pose.sources.images import CAMERA_FILE, read_cameras, read_color, read_depth_image
 from hough_pose.sources.recording import Record
 from hough_pose_train.data.photo_sets import Photo
@@ -99,7 +99,7 @@ class OwnRecording:
             if {"rotation", "position"} <= set(labels):
                 rotation, anchor = labels["rotation"], labels["position"] + labels["rotation"] @ ANCHOR
                 if to_color is not None:
-                    rotation, anchor = to_color[:3, :3] @ rotation, to_color[:3, :3] @ anchor + to_color[:3, 3]
+                    rotation, anchor = to_color[:3, :3] @ rotation, transformed(anchor, to_color)
                 placement = _placement(rotation, anchor, self._cameras.color or self._frame(line).image_camera())
                 set_placement(face, placement)
                 face["rotation"] = placement.rotation

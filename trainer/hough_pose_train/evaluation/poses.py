@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from hough_pose import Frame, Head
 from hough_pose.geometry.face import CENTRE
-from hough_pose.geometry.rotations import angle_between
+from hough_pose.geometry.rotations import angle_between, transformed
 from hough_pose.sources.biwi import FACE_FROM_BIWI, BiwiSequence
 
 PosedFrame = tuple[Frame, np.ndarray, np.ndarray]  # with the true rotation and position
@@ -44,7 +44,7 @@ def posed_frames(sequence: BiwiSequence, modalities: Sequence[str] = ("depth",))
         if pose := sequence.pose(number):
             frame, (rotation, position) = sequence.frame(number, modalities), pose
             if frame.depth is None and (to_color := frame.color_from_depth) is not None:  # the results' frame
-                rotation, position = to_color[:3, :3] @ rotation, to_color[:3, :3] @ position + to_color[:3, 3]
+                rotation, position = to_color[:3, :3] @ rotation, transformed(position, to_color)
             yield frame, rotation, position
 
 
