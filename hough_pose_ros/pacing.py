@@ -12,7 +12,8 @@ from rclpy.node import Node
 from hough_pose.sources.streams import Capture, Streams
 from hough_pose_ros.subscription import QUEUE
 
-_OVERLOAD_FRAMES = 8  # in a row without a rest
+_OVERLOAD = 0.25  # seconds of work in a row without a rest
+_LONGEST_COUNTED = 1 / 30  # one frame that the system held up is no overload
 
 
 class Pacer:
@@ -20,7 +21,7 @@ class Pacer:
 
     def __init__(self, node: Node, streams: Streams, process: Callable[[Capture], None]) -> None:
         self._node, self._streams, self._process = node, streams, process
-        self._rested_at, self._unrested, self._draining_rounds, self._has_news = 0.0, 0, 0, False
+        self._rested_at, self._unrested, self._draining_rounds, self._has_news = 0.0, 0.0, 0, False
         self._alarm = node.create_timer(1, self._wake, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._alarm.cancel()
 
@@ -37,19 +38,20 @@ class Pacer:
         if self._draining_rounds > 1 and self._has_news:  # the executor takes one message a topic in each round
             self._draining_rounds, self._has_news = self._draining_rounds - 1, False
             return
-        if self._unrested > _OVERLOAD_FRAMES and not self._streams.keep_newest():
-            self._unrested = 0
+        if self._unrested > _OVERLOAD and not self._streams.keep_newest():
+            self._unrested = 0.0
         self._draining_rounds = 0
         self._deliver(is_drained=True)
 
     def _deliver(self, is_drained: bool) -> None:
-        while is_drained or self._unrested <= _OVERLOAD_FRAMES:
+        while is_drained or self._unrested <= _OVERLOAD:
             if not (capture := self._streams.take(start := time.monotonic())):
                 return self._set_alarm(self._streams.deadline - start)
-            is_behind = start < self._rested_at or self._unrested > _OVERLOAD_FRAMES
-            self._unrested = self._unrested + 1 if is_behind else 0
+            is_behind = start < self._rested_at or self._unrested > _OVERLOAD
             self._process(capture)
-            self._rested_at = 2 * time.monotonic() - start  # when it will have rested as long as it worked
+            worked = min((end := time.monotonic()) - start, _LONGEST_COUNTED)
+            self._unrested = self._unrested + worked if is_behind else 0.0
+            self._rested_at = end + worked  # when it will have rested as long as it worked
         self._draining_rounds, self._has_news = QUEUE + 1, True
         self._set_alarm(0)
 

@@ -14,7 +14,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage
 
-QUEUE = 5  # rides out a stall of a sixth of a second, and bounds the delay under overload
+QUEUE = 15  # rides out a stall of half a second
 _FLOWING = 0.08  # seconds after a message in which the graph need not be asked
 
 

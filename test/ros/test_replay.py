@@ -25,14 +25,18 @@ COMMAND = [sys.executable, "-m", "hough_pose_ros"]
 
 
 def replay(source, bag, topics, estimator, rate=1):
-    """What the node published, and by stamp what the library's tracker finds."""
+    """What the node published, and by stamp what the library's tracker finds in the frames that the node answered.
+
+    A tracker has a memory, so one frame that a busy machine loses would change every later pose.
+    """
     assert main(["bag", str(source), str(bag)]) == 0
-    tracker = Tracker(estimator)
-    expected = {one.frame.stamp: tracker.update(one.frame) for one, _ in read_captures(bag)}
+    frames = [one.frame for one, _ in read_captures(bag)]
     with running_node(topics) as heard:
         subprocess.run([*COMMAND, "play", bag, f"--rate={rate}"], check=True, timeout=120)
-        wait_until(lambda: all(len(messages) == len(expected) for messages in heard.values()), 5)
-    return heard, expected
+        wait_until(lambda: all(len(messages) == len(frames) for messages in heard.values()), 5)
+    tracker, answered = Tracker(estimator), {seconds(message.header.stamp) for message in heard[HEADS]}
+    assert len(answered) >= 0.99 * len(frames)
+    return heard, {frame.stamp: tracker.update(frame) for frame in frames if frame.stamp in answered}
 
 
 def assert_pose(position, orientation, head):
@@ -42,8 +46,8 @@ def assert_pose(position, orientation, head):
 
 @needs_real_data
 def test_biwi_at_30_hz_gives_the_poses_of_the_library(session, tmp_path, estimator):
-    heard, expected = replay(REAL_DATA / "biwi-restored/11", tmp_path / "bag", {POSE: PoseStamped}, estimator)
-    assert len(expected) == 572
+    topics = {POSE: PoseStamped, HEADS: HeadArray}
+    heard, expected = replay(REAL_DATA / "biwi-restored/11", tmp_path / "bag", topics, estimator)
     assert len(heard[POSE]) >= 0.99 * 572
     for message in heard[POSE]:
         (head,) = expected[seconds(message.header.stamp)]

@@ -1,5 +1,6 @@
 """The real node on a robot: TF frames, ROS4HRI, namespaces, the lifecycle and overload."""
 
+import signal
 import time
 
 import numpy as np
@@ -16,7 +17,7 @@ from hough_pose import Frame
 from hough_pose.geometry.rotations import about_axis, rigid
 from hough_pose.sources.messages import color_of, seconds
 from hough_pose.sources.panning import panned
-from hough_pose_ros.harness import recording, running_node
+from hough_pose_ros.harness import node_process, recording, running_node
 from ros_helpers import (
     DIAGNOSTICS,
     HEADS,
@@ -130,6 +131,21 @@ def test_a_lifecycle_manager_can_start_stop_and_restart_it(driver, frames):
             eventually(lambda images=images: not images.get_subscription_count())
             assert change(Transition.TRANSITION_CLEANUP) == "unconfigured"
         assert change(Transition.TRANSITION_UNCONFIGURED_SHUTDOWN) == "finalized"
+
+
+def test_frames_that_pile_up_while_the_node_stalls_are_all_answered(driver, frames):
+    heard = {HEADS: []}
+    with (
+        recording({HEADS: (HeadArray, heard[HEADS].append)}) as listener,
+        node_process(listener, [HEADS], []) as node,
+    ):
+        images, infos = start_camera(driver, qos=30)
+        answer(heard, (infos, info_of(frames[0].depth_camera)), (images, image_of(frames[0].depth)))
+        node.send_signal(signal.SIGSTOP)
+        for number in range(1, 13):
+            images.publish(image_of(frames[0].depth, 1 + number / 30))
+        node.send_signal(signal.SIGCONT)
+        eventually(lambda: len(heard[HEADS]) == 13)
 
 
 def test_under_overload_it_skips_to_the_newest_frame_and_then_recovers(driver, photo):
