@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -11,8 +13,27 @@ from hough_pose.geometry.paper_patches import COLOR_PATCH, DEPTH_PATCH, STRIDE
 from hough_pose.networks.layers import Network
 
 _KERNEL = 9
-_NEIGHBOURS, _ALPHA, _OFFSET = 5, 1e-4, 2.0  # Krizhevsky's local response normalisation
+_NEIGHBOURS, _ALPHA, _BETA, _OFFSET = 5, 1e-4, 0.75, 2.0  # Krizhevsky's local response normalisation
 _BIAS = 0.1
+
+
+class _Normalisation(torch.autograd.Function):
+    """Autograd's own gradient makes twice as many passes over the features, and takes half of a training step."""
+
+    @staticmethod
+    def forward(ctx: Any, features: Tensor, neighbours: Tensor) -> Tensor:
+        neighbours = neighbours.to(features.dtype)
+        energy = functional.conv2d(features * features, neighbours, neighbours.new_full((len(neighbours),), _OFFSET))
+        gain = energy.log().mul_(-_BETA).exp_()
+        normalised = features * gain
+        ctx.save_for_backward(features, neighbours, energy, gain, normalised)
+        return normalised
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        features, neighbours, energy, gain, normalised = ctx.saved_tensors
+        through_energy = functional.conv2d((gradient * normalised).div_(energy), neighbours * (-2 * _BETA))
+        return through_energy.mul_(features).addcmul_(gradient, gain), None
 
 
 class PaperNetwork(Network):
@@ -52,8 +73,7 @@ class PaperNetwork(Network):
 
     def normalise_responses(self, features: Tensor) -> Tensor:
         """A banded 1x1 convolution sums the neighbours several times faster than torch's own layer."""
-        root = (functional.conv2d(features * features, self.neighbours) + _OFFSET).rsqrt()
-        return features * (root * root.sqrt())  # the power of -0.75, at a third of the cost
+        return _Normalisation.apply(features, self.neighbours)
 
     def forward(self, image: Tensor) -> dict[str, Tensor]:
         features = self.first(((image - self.mean) / self.deviation).permute(0, 3, 1, 2)).relu()

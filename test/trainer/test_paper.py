@@ -42,10 +42,12 @@ def test_one_pass_over_an_image_equals_its_patches_at_stride_4(name):
         )
 
 
-def test_the_response_normalisation_is_krizhevsky_s():
-    features = torch.rand(2, 48, 3, 3) * 100
+def test_the_response_normalisation_is_krizhevsky_s_and_so_is_its_gradient():
+    features, pull = (torch.rand(2, 48, 3, 3) * 100).requires_grad_(), torch.randn(2, 48, 3, 3)
     expected = functional.local_response_norm(features, 5, alpha=5e-4, beta=0.75, k=2)  # torch divides alpha by 5
-    torch.testing.assert_close(build_network("paper_color", {}).normalise_responses(features), expected)
+    ours = build_network("paper_color", {}).normalise_responses(features)
+    torch.testing.assert_close(ours, expected)
+    torch.testing.assert_close(*(torch.autograd.grad(one, features, pull) for one in (ours, expected)))
 
 
 def test_background_patches_and_missing_targets_teach_only_what_is_known():

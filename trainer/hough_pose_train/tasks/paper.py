@@ -25,9 +25,9 @@ from hough_pose_train.tasks.task import Data, Example
 
 LFW_FACE_SIZE = 108.0  # pixels; the colour network knows faces of this size only
 
-_PATCHES_AN_IMAGE = 8
+_PATCHES_AN_IMAGE, _POOL = 8, 2048
 _ON_HEAD, _OFF_HEAD = 0.135, 0.17  # metres from the middle
-_ON_FACE, _OFF_FACE = 0.42, 0.62  # face heights from the anchor
+_ON_FACE, _OFF_FACE = 0.3, 0.55  # face heights from the middle of the ten points
 _BIWI_ANGLES = np.radians([70, 85, 60])  # the database's range of pitch, yaw and roll
 _BIWI_RANGE = 1.5
 _DRAWS = 200
@@ -38,15 +38,18 @@ class _PaperTask(ABC, Generic[Data]):
 
     def __init__(self, foreground: float = 1.0, regression: float = 1.0, pose_class: float = 1.0) -> None:
         self._weights = {"foreground": foreground, "regression": regression, "pose_class": pose_class}
-        self._pending: list[Example] = []
+        self._pool: list[Example] = []
 
     @abstractmethod
     def _patches(self, rng: Generator, data: Data) -> Iterator[Example]: ...
 
     def example(self, rng: Generator, data: Data) -> Example:
-        while not self._pending:
-            self._pending = list(self._patches(rng, data))
-        return self._pending.pop()
+        """Drawn from a pool, so that a batch is not all of a few images."""
+        while len(self._pool) < _POOL:
+            self._pool += self._patches(rng, data)
+            if self._pool:  # one image a draw fills it without a wait at the start
+                break
+        return self._pool.pop(rng.integers(len(self._pool)))
 
     def losses(self, outputs: dict[str, Tensor], batch: dict[str, Tensor]) -> dict[str, Tensor]:
         votes, targets, classes = outputs["votes"].flatten(1), batch["targets"], batch["pose_class"]
@@ -64,7 +67,7 @@ class _PaperTask(ABC, Generic[Data]):
 def _patch(image: np.ndarray, is_foreground: bool, targets: np.ndarray, pose_class: float = np.nan) -> Example:
     known = 1 if is_foreground else np.nan
     return {
-        "image": image,
+        "image": image.copy(),  # a view would keep the whole frame in the pool
         "is_foreground": np.array(is_foreground),
         "targets": targets * known,
         "pose_class": np.array(pose_class * known),
@@ -109,9 +112,10 @@ class PaperColorTask(_PaperTask[Pictures]):
         step = picture.faces[0]["size"] / LFW_FACE_SIZE * math.exp(rng.normal(0, 0.07))
         to_picture = window(picture.faces[0]["anchor"], step, rng.normal(0, 0.05), side)
         image, face = as_rgb(warp(picture.image, to_picture, side)), moved(picture.faces, np.linalg.inv(to_picture))[0]
-        centres = rng.integers(COLOR_PATCH // 2, side - COLOR_PATCH // 2 + 1, (200, 2))
-        gaps = np.linalg.norm(centres - face["anchor"], axis=1) / face["size"]
-        for is_near, fitting, count in ((True, gaps < _ON_FACE, 11), (False, gaps > _OFF_FACE, 5)):
+        centres = rng.integers(COLOR_PATCH // 2, side - COLOR_PATCH // 2 + 1, (400, 2))
+        middle = np.nan_to_num(face["points"][LANDMARK_COUNT:].mean(0), nan=side / 2)
+        gaps = np.linalg.norm(centres - middle, axis=1) / face["size"]
+        for is_near, fitting, count in ((True, gaps < _ON_FACE, 12), (False, gaps > _OFF_FACE, 4)):
             for centre in centres[fitting][:count]:
                 left, top = centre - COLOR_PATCH // 2
                 yield _patch(
