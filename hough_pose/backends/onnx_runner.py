@@ -16,7 +16,9 @@ class OnnxRunner(Runner):
         options.enable_cpu_mem_arena = False
         # Idle threads would otherwise spin between frames, on a computer that the robot shares.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(model.read(stage, "onnx"), options, ["CPUExecutionProvider"])
+        model.read(stage, "onnx")  # only to check it: a session that is given bytes keeps a copy of them
+        path = str(model.folder / stage.files["onnx"])
+        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         self._outputs = stage.outputs
 
     def _run(self, inputs: Arrays) -> Arrays:

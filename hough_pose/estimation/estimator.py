@@ -123,7 +123,8 @@ class Estimator:
     ) -> list[Measurement]:
         if frame.color_from_results is not None:
             starts = [start.moved(frame.color_from_results) for start in starts]
-        facing = [one for one in starts if 0 < one.middle[2] > one.to_anchor @ one.middle / _FACING_AWAY]
+        ahead = [one for one in starts if one.middle[2] > 0]
+        facing = [one for one in ahead if one.to_anchor @ one.middle / one.middle[2] < _FACING_AWAY]
         return self.finders["color"].follow(color, facing, handedness)
 
     def _combined(self, frame: Frame, by_depth: list[Measurement], by_color: list[Measurement]) -> Sightings:

@@ -23,26 +23,36 @@ def modes(
     The kernel is Gaussian or flat, and each vote may have a bandwidth of its own.
     A mode uses up the votes within `separation` bandwidths of it.
     """
+    if weights.sum() < least:
+        return
+    # The squared distances from points to all votes, in bandwidths, are one product with this.
+    terms = np.ones((votes.shape[1] + 2, len(votes)))
+    terms[:-2], terms[-2] = -2 * votes.T, (votes * votes).sum(1)
+    terms /= np.square(bandwidth)
 
     def squares(points: np.ndarray) -> np.ndarray:
-        return ((points * points).sum(-1)[..., None] - 2 * points @ votes.T + lengths) * sharpness
+        powers = np.ones((len(points), len(terms)))
+        powers[:, :-2], powers[:, -1] = points, (points * points).sum(1)
+        return powers.dot(terms)
 
-    def kernel(points: np.ndarray) -> np.ndarray:
-        return (squares(points) <= 1) + 1e-20 if is_flat else np.exp(np.maximum(squares(points) * -0.5, -50))
+    def kernel(squared: np.ndarray) -> np.ndarray:
+        if is_flat:
+            return (squared <= 1) + 1e-20
+        return np.exp(np.minimum(squared, 100, dtype=np.float32) * -0.5)
 
-    lengths, weights, sharpness = (votes * votes).sum(1), weights.copy(), 1 / np.square(bandwidth)
     # One seed for each occupied cell of a grid keeps this linear in the votes, however many a near head casts.
     cell_size = np.exp2(np.log2(bandwidth).round())[..., None]
-    cells = np.floor(votes / cell_size) @ 4096.0 ** np.arange(votes.shape[1])
+    cells = np.floor(votes / cell_size).dot(4096.0 ** np.arange(votes.shape[1]))
     _, first, members = np.unique(cells, return_index=True, return_inverse=True)
     seeds = votes[first[np.argsort(-np.bincount(members, weights))[:_MOST_SEEDS]]]
+    moments = np.concatenate([votes * weights[:, None], weights[:, None]], 1)
     for _ in range(_FLAT_STEPS if is_flat else _STEPS):
-        pull = kernel(seeds) * weights
-        seeds = pull @ votes / pull.sum(1, keepdims=True)
+        pulls = kernel(squares(seeds)).dot(moments)
+        seeds = pulls[:, :-1] / pulls[:, -1:]
 
-    closeness = kernel(seeds)
-    while len(seeds) and (density := closeness @ weights).max() >= least:
-        best = density.argmax()
+    squared, weights = squares(seeds), weights.copy()
+    closeness = kernel(squared).astype(float)
+    while len(seeds) and (density := closeness.dot(weights))[best := density.argmax()] >= least:
         yield closeness[best] * weights
-        weights[squares(seeds[best]) < separation**2] = 0
+        weights[squared[best] < separation**2] = 0
         closeness[best] = 0

@@ -53,6 +53,9 @@ class Residual(nn.Module):
 
 
 def doubled(features: Tensor) -> Tensor:
+    if torch.compiler.is_exporting():  # ONNX Runtime's Resize copies 8-bit maps a byte at a time
+        rows = features.permute(0, 2, 3, 1)[:, :, None, :, None].expand(-1, -1, 2, -1, 2, -1)
+        return rows.flatten(3, 4).flatten(1, 2).permute(0, 3, 1, 2)
     with torch.autocast(features.device.type, enabled=False):
         return functional.interpolate(features, scale_factor=2.0)
 

@@ -6,9 +6,11 @@ import copy
 import logging
 import warnings
 from collections.abc import Sequence
+from itertools import pairwise
 
 import torch
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from hough_pose.networks.layers import Network
 from hough_pose.networks.quarter_turns import TurnedConv
@@ -27,11 +29,22 @@ class _Chosen(torch.nn.Module):
         return tuple(outputs[name] for name in self.names)
 
 
-def to_onnx(network: Network, outputs: Sequence[str]) -> bytes:
-    network = copy.deepcopy(network)
-    for name, layer in list(network.named_modules()):
+def _with_plain_convolutions(network: Network) -> Network:
+    """The exporter folds a batch norm only if nothing else asks for its input's size."""
+    network = copy.deepcopy(network).eval()
+    layers = list(network.named_modules())
+    for (name, layer), (next_name, next_layer) in pairwise(layers):
+        if isinstance(layer, torch.nn.Conv2d) and isinstance(next_layer, torch.nn.BatchNorm2d):
+            network.set_submodule(name, fuse_conv_bn_eval(layer, next_layer))
+            network.set_submodule(next_name, torch.nn.Identity())
+    for name, layer in layers:
         if isinstance(layer, TurnedConv):
             network.set_submodule(name, layer.as_plain_conv())
+    return network
+
+
+def to_onnx(network: Network, outputs: Sequence[str]) -> bytes:
+    network = _with_plain_convolutions(network)
     inputs = network.example_inputs()
     sizes = [torch.export.Dim(f"size{axis}", min=1 + (axis > 0), max=4096) for axis in range(3)]
     shapes = tuple(

@@ -11,7 +11,8 @@ import numpy as np
 import onnx
 from onnxruntime import quantization
 
-_BETWEEN_CONVOLUTIONS = {"Relu": 1, "Resize": 1, "Add": 2}  # and how many of their inputs are feature maps
+# With how many of their inputs are feature maps. The last four are what `doubled` exports as.
+_BETWEEN_CONVOLUTIONS = {"Relu": 1, "Add": 2, "Transpose": 1, "Unsqueeze": 1, "Expand": 1, "Reshape": 1}
 
 
 class _Reader(quantization.CalibrationDataReader):
@@ -24,13 +25,15 @@ class _Reader(quantization.CalibrationDataReader):
 
 def _trunk(graph: onnx.GraphProto) -> list[str]:
     """The first convolution reads fine differences and the voting ones write them, so those stay floats."""
-    convolutions = [node for node in graph.node if node.op_type == "Conv"]
-    read = {name for node in graph.node if node.op_type in ("Conv", "Relu", "Add", "Resize") for name in node.input}
-    maps, chosen = {convolutions[0].output[0]}, []
+    first, read = next(node for node in graph.node if node.op_type == "Conv"), set[str]()
+    for node in reversed(graph.node):
+        if node.op_type in ("Conv", "Relu") or (node.op_type in _BETWEEN_CONVOLUTIONS and node.output[0] in read):
+            read.update(node.input)
+    maps, chosen = {first.output[0]}, []
     for node in graph.node:
         inputs = node.input[: _BETWEEN_CONVOLUTIONS.get(node.op_type, 0)]
-        is_inner = node.op_type == "Conv" and node is not convolutions[0] and node.output[0] in read
-        if is_inner or (inputs and maps.issuperset(inputs)):
+        is_inner = node.op_type == "Conv" and node is not first
+        if (node.op_type == "Relu" or node.output[0] in read) and (is_inner or (inputs and maps.issuperset(inputs))):
             maps.add(node.output[0])
             chosen.append(node.name)
     return chosen
