@@ -12,8 +12,12 @@ from hough_pose.geometry.color_crop import PITCH, SIDE
 from hough_pose.networks import build_network
 from hough_pose_train.cli import main
 from hough_pose_train.data.photo_sets import find_photos
+from hough_pose_train.data.picture import Picture, unlabelled_faces
 from hough_pose_train.data.pictures import Pictures
+from hough_pose_train.labelling.face_model import FaceModel
 from hough_pose_train.labelling.profiles import turned
+from hough_pose_train.labelling.turned_faces import turned_faces
+from hough_pose_train.synthesis.pack import Pack
 from hough_pose_train.tasks.color_refine import ColorRefineTask
 from hough_pose_train.training.batches import Batches
 
@@ -102,9 +106,14 @@ def test_targets_that_lfw_lacks_get_no_gradient(photo_sets):
 @pytest.fixture(scope="module")
 def shards(photo_sets, pack_path, tmp_path_factory):
     output = tmp_path_factory.mktemp("shards")
-    for how in (f"--pack={pack_path}", "--mine=shipped"):
-        assert main(["photos", f"--data={photo_sets}", f"--out={output}", how]) == 0
+    for how in ([], ["--mine=shipped"]):
+        assert main(["photos", f"--data={photo_sets}", f"--out={output}", f"--pack={pack_path}", *how]) == 0
     return Pictures(output)
+
+
+def fitted_close_up(shards):
+    rng = np.random.default_rng(0)
+    return next(one for one in iter(lambda: shards.close_up(rng), None) if one.relief is not None)
 
 
 def seen_from_afar(estimator, image, middle):
@@ -115,14 +124,23 @@ def seen_from_afar(estimator, image, middle):
 
 @pytest.mark.parametrize(("angle", "is_pitch"), [(0, False), (0.7, False), (-0.7, False), (0.35, True), (-0.35, True)])
 def test_a_fitted_and_turned_face_looks_as_its_labels_say(shards, estimator, angle, is_pitch):
-    rng = np.random.default_rng(0)
-    picture = turned(
-        next(one for one in iter(lambda: shards.close_up(rng), None) if one.relief is not None), angle, is_pitch
-    )
+    picture = turned(fitted_close_up(shards), angle, is_pitch)
     face = picture.faces[0]
     head = seen_from_afar(estimator, picture.image, face["anchor"])
     assert degrees_between(head.rotation, face["rotation"]) < 8
     assert np.linalg.norm(head.pixels[27:68] - 32 - face["points"][27:68], axis=1).mean() < 2
+
+
+def test_a_turned_face_with_only_a_box_is_model_labelled_and_a_frontal_one_is_not(shards, estimator, pack_path):
+    def labelled(picture):
+        boxed = unlabelled_faces(1)
+        boxed["anchor"], boxed["size"] = picture.faces["anchor"], picture.faces["size"]
+        return list(turned_faces(Picture(picture.image, boxed, "wider"), estimator, FaceModel(Pack(pack_path))))
+
+    picture = turned(fitted_close_up(shards), 0.9, is_pitch=False)
+    (found,) = labelled(picture)
+    assert degrees_between(found.faces[0]["rotation"], picture.faces[0]["rotation"]) < 12
+    assert found.relief is not None and not labelled(fitted_close_up(shards))
 
 
 def test_augmented_labels_stay_on_the_face(shards, estimator):

@@ -56,11 +56,11 @@ def _mesh(arguments: argparse.Namespace) -> None:
 
 
 def _photos(arguments: argparse.Namespace) -> None:
-    from hough_pose_train.labelling.prepare import mine_decoys, prepare_photos
+    from hough_pose_train.labelling.prepare import mine_photos, prepare_photos
     from hough_pose_train.training.recipe import open_model
 
     if arguments.mine:
-        mine_decoys(arguments.data, arguments.out, open_model(arguments.mine), arguments.seed)
+        mine_photos(arguments.data, arguments.out, arguments.pack, open_model(arguments.mine), arguments.seed)
     else:
         prepare_photos(arguments.data, arguments.out, arguments.pack, arguments.mediapipe)
 
@@ -157,9 +157,8 @@ def _parser() -> argparse.ArgumentParser:
     photos.add_argument("--out", type=Path, required=True, help="the folder to add shards to")
     photos.add_argument("--mediapipe", type=Path, metavar="PYTHON", help="an interpreter that has MediaPipe")
     photos.add_argument("--seed", type=int, default=0, help="names a round of --mine")
-    kind = photos.add_mutually_exclusive_group(required=True)
-    kind.add_argument("--pack", type=Path, help="the file that `assets` wrote, for its face model")
-    kind.add_argument("--mine", metavar="MODEL", help="only add decoys, from this model's search mistakes")
+    photos.add_argument("--pack", type=Path, required=True, help="the file that `assets` wrote, for its face model")
+    photos.add_argument("--mine", metavar="MODEL", help="only add its mistakes as decoys, and turned faces it labels")
 
     convert = command("convert", _convert, "turn a bag with true poses into a labelled folder")
     add_input_arguments(convert)

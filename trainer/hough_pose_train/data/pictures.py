@@ -21,7 +21,15 @@ from hough_pose_train.data.shards import find_shards
 
 # How often each source is drawn. The sets differ tenfold in size, and the small ones have the best labels.
 _OVERVIEW_SHARES = {"wider": 68.0, "rooms": 10.0, "lfw": 6.0, "300w": 6.0, "300w_lp": 10.0}
-_CLOSE_UP_SHARES = {"300w": 24.0, "lfw": 26.0, "300w_lp": 14.0, "wider": 10.0, "wider_box": 11.0, "decoy": 15.0}
+_CLOSE_UP_SHARES = {
+    "300w": 21.0,
+    "lfw": 21.0,
+    "300w_lp": 14.0,
+    "wider": 7.0,
+    "wider_box": 13.0,
+    "turned": 8.0,
+    "decoy": 16.0,
+}
 _OTHER_SHARE, _DECOY_SHARE = 30.0, 0.2
 
 

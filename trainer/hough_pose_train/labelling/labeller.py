@@ -28,21 +28,26 @@ def complete(picture: Picture, guess: np.ndarray, doubt: float, model: FaceModel
     weights[:LANDMARK_COUNT][is_guessed] = _MODEL_WEIGHT
     weights[JAW][is_guessed[JAW]] /= 2
     weights[LANDMARK_COUNT:] = _LFW_WEIGHT
-    is_turned_already = picture.source == "300w_lp"
     if np.isnan(points[:68]).any():
         return
+    fit_face(picture, guess[:68, 2], model)
+    if picture.source == "300w_lp":
+        # Its points are a fitted model's, up to 8% from 300-W's, so they serve only for profiles.
+        weights[:68] = np.interp(np.nan_to_num(abs(face["rotation"][0, 0])), (0.3, 0.8), (0.05, 0.5))
+        picture.relief = None  # its photos have been turned once already
 
+
+def fit_face(picture: Picture, depths: np.ndarray, model: FaceModel) -> None:
+    """Adds the shape, the relief and any missing rotation, if the face model fits the close-up's 68 landmarks."""
+    face = picture.faces[0]
     has_rotation = bool(np.isfinite(face["rotation"]).all())
-    start = fit_mean_face(points.astype(float), face["rotation"] if has_rotation else FACING_CAMERA)
+    start = fit_mean_face(face["points"].astype(float), face["rotation"] if has_rotation else FACING_CAMERA)
     start = start._replace(rotation=face["rotation"].astype(float)) if has_rotation else start
-    fit = model.fit(np.column_stack([points[:68], guess[:68, 2]]), start, has_rotation)
+    fit = model.fit(np.column_stack([face["points"][:68], depths]), start, has_rotation)
     if fit.error < _WORST_FIT:
         set_placement(face, fit.placement)
         face["rotation"], face["shape"] = fit.placement.rotation, fit.shape
-        if not is_turned_already:
-            picture.relief = relief_of(fit.vertices, model.faces, CLOSE_UP_SIDE)
-    if is_turned_already:  # its points are a fitted model's, up to 8% from 300-W's, so they serve only for profiles
-        weights[:68] = np.interp(abs(start.rotation[0, 0]), (0.3, 0.8), (0.05, 0.5))
+        picture.relief = relief_of(fit.vertices, model.faces, CLOSE_UP_SIDE)
 
 
 def _agrees(face: np.void, guess: np.ndarray) -> bool:

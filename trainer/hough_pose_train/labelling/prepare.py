@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from hough_pose import Estimator
 from hough_pose.backends import open_runner
 from hough_pose.errors import InputError
 from hough_pose.model import Model
@@ -20,6 +21,7 @@ from hough_pose_train.labelling.decoys import decoys
 from hough_pose_train.labelling.face_model import FaceModel
 from hough_pose_train.labelling.labeller import complete
 from hough_pose_train.labelling.mesh_reader import MeshReader, find_meshes
+from hough_pose_train.labelling.turned_faces import turned_faces
 from hough_pose_train.synthesis.pack import Pack
 
 _PHOTOS_A_SHARD = 500
@@ -77,11 +79,16 @@ def prepare_photos(root: Path, output: Path, pack: Path, mediapipe: Path | None)
         write_picture_shard(folder, overviews + cuts)
 
 
-def mine_decoys(root: Path, output: Path, model: Model, seed: int) -> None:
+def mine_photos(root: Path, output: Path, pack: Path, model: Model, seed: int) -> None:
+    """Adds what a model got wrong as decoys, and the turned faces that it is sure of."""
     if "search" not in model.modalities.get("color", {}):
         raise InputError(f"{model.folder}: the model has no colour search to take mistakes from")
     search, rng = open_runner(model, model.modalities["color"]["search"], "cpu", 1), np.random.default_rng(seed)
+    estimator, face_model = Estimator(model.folder, "cpu", inputs="color"), FaceModel(Pack(pack))
     photos = [photo for photo in _training_photos(root) if photo.is_complete]
-    for folder, pictures in _shards(photos, output, f"decoys-{seed}"):
-        if found := [decoy for picture in pictures for decoy in decoys(rng, picture, search)]:
+    for folder, pictures in _shards(photos, output, f"mined-{seed}"):
+        found: list[Picture] = []
+        for picture in pictures:
+            found += [*decoys(rng, picture, search), *turned_faces(picture, estimator, face_model)]
+        if found:
             write_picture_shard(folder, found)

@@ -24,6 +24,7 @@ from hough_pose_train.tasks.task import length, weighted_mean
 _NOMINAL_SIZE = FACE_HEIGHT / PITCH
 _ANCHOR_BELOW_BOX = 0.005  # metres, on the WIDER faces that have both
 _LANDMARK_TOLERANCE = 0.008
+_SHOWS_AN_EAR, _PROFILE, _FROM_BEHIND = np.radians([45, 92, 135])  # of yaw
 _OUTWARDS = (MEAN_LANDMARKS - MIDDLE) * (1, 1, 0)
 _OUTWARDS /= np.linalg.norm(_OUTWARDS, axis=1, keepdims=True)
 
@@ -70,8 +71,10 @@ class ColorRefineTask:
         forward = picture.faces[0]["rotation"][:, 0]
         if kind < 0.1:
             return turned(picture, rng.uniform(0.1, 0.5) * np.sign(rng.normal(-forward[1], 0.2)), is_pitch=True)
+        # WIDER calls an ear and a cheek a face. Without views from behind, the network would guess their pose.
         yaw = math.atan2(-forward[0], -forward[2])
-        angle = rng.uniform(0.1, 1) * max(math.radians(92) - abs(yaw), 0)
+        farthest = _FROM_BEHIND if abs(yaw) > _SHOWS_AN_EAR else _PROFILE
+        angle = rng.uniform(0.1, 1) * max(farthest - abs(yaw), 0)
         return turned(picture, min(angle, 1.3) * np.sign(rng.normal(yaw, 0.05)), is_pitch=False)
 
     def _spoil(
