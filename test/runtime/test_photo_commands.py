@@ -55,6 +55,9 @@ def test_a_video_is_tracked_and_survives_a_trip_through_a_bag(tmp_path, photo, e
         lines = estimate(tmp_path / source)
         assert [line["stamp"] for line in lines] == pytest.approx([0, 0.05, 0.1, 0.15, 0.2])
         assert [head["id"] for line in lines for head in line["heads"]] == ["h1"] * 5
+    assert main(["estimate", str(tmp_path / "clip.AVI"), f"--output={tmp_path}/drawn.mp4"]) == 0
+    drawn = cv2.VideoCapture(str(tmp_path / "drawn.mp4"))
+    assert (drawn.get(cv2.CAP_PROP_FPS), drawn.get(cv2.CAP_PROP_FRAME_COUNT)) == (20, 5)
 
 
 def test_depth_and_colour_files_pair_by_name_and_inputs_chooses_between_them(tmp_path, rgbd, estimate):
