@@ -24,7 +24,8 @@ SIZE_SPREAD = 0.06  # how much faces differ in size, which one camera takes for 
 _AGREE_WITHIN = 0.25  # radians
 _CENTRED_WITHIN = 0.018
 _QUICK_PIXELS = 960 * 600  # a search that is not thorough halves the image down to this
-_SURE_LOGIT = 3.0
+_FROM_BEHIND = math.sin(math.radians(25))  # past a profile; an ear and a cheek do not tell which way the head faces
+_SURE_LOGIT, _NO_FACE_LOGIT = 3.0, -8.0
 _TURNED_CAMERA = -1.5  # the log-odds against a camera that is not upright
 _QUARTER_TURNS = (None, cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)
 _UNTURN = np.array([[[1, 0], [0, 1]], [[0, -1], [1, 0]], [[-1, 0], [0, -1]], [[0, 1], [-1, 0]]])
@@ -100,7 +101,7 @@ class ColorFinder(SearchAndRefine):
         covariance = outputs["covariance"] * in_metres * in_metres[:, None]
         covariance[2, 2] += (SIZE_SPREAD * farther * crop.distance) ** 2
         found = Measurement(
-            float(outputs["logit"]),
+            float(outputs["logit"]) if outputs["rotation"][2, 0] < _FROM_BEHIND else _NO_FACE_LOGIT,
             support,
             crop.axes @ ray * farther - rotation @ ANCHOR,
             rotation,
