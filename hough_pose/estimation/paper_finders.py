@@ -21,6 +21,8 @@ from hough_pose.geometry.rotations import from_euler, looking_at
 _FACE_DIAMETER = 0.2364  # Fanelli's; his mean-shift has a flat kernel of a sixth of it
 _POINT_BANDWIDTH, _FACE_BANDWIDTH = 4.0, 12.0  # pixels
 _FIT_STEPS = 8  # ten points lie nearly in a plane, so a full fit would read a short face as a tilted one
+# Every patch's answer holds the classes' prior, which the face's should hold once. A face is worth about four patches.
+_PRIOR_DISCOUNT = 0.75
 _VOTE_LENGTH = 16.0  # pixels over which a vote's weight falls by e: Dantone's eighth of the face box
 
 
@@ -67,20 +69,28 @@ class PaperDepthFinder(_OneStage):
 
 
 class PaperColorFinder(_OneStage):
+    """`class_shares` says how common each pose class was in training."""
+
+    def __init__(
+        self, network: Runner, threshold: float, least_votes: float, class_shares: Sequence[float] = (1,) * 5
+    ) -> None:
+        super().__init__(network, threshold, least_votes)
+        self._class_offsets = -_PRIOR_DISCOUNT * np.log(class_shares)
+
     def find(self, sight: Sight, known: Sequence[Measurement], effort: Effort) -> list[Measurement]:
         image = as_rgb(sight.image)
         centres, chances, votes = self._votes(image, paper.COLOR_PATCH)
         if not len(votes):
             return []
-        offsets, classes = votes[:, :20].reshape(-1, 10, 2) * paper.POINT_UNIT, np.exp(votes[:, 20:].clip(-30, 30))
+        offsets, class_logits = votes[:, :20].reshape(-1, 10, 2) * paper.POINT_UNIT, votes[:, 20:]
         places = centres[:, None] + offsets
         weights = chances[:, None] * np.exp(-np.linalg.norm(offsets, axis=2) / _VOTE_LENGTH)
         found = []
         for shares in modes(places.mean(1), chances, _FACE_BANDWIDTH, 5, self._least_votes):
             own = shares > 0.05
             points = np.array([_strongest(places[own, index], weights[own, index]) for index in range(10)])
-            class_chances = shares @ (classes / classes.sum(1, keepdims=True)) / shares.sum()
-            found.append(_posed(sight.camera.rays(points), self._verdict(shares), class_chances))
+            odds = np.exp((shares @ class_logits / shares.sum() + self._class_offsets).clip(-30, 30))
+            found.append(_posed(sight.camera.rays(points), self._verdict(shares), odds / odds.sum()))
         return found
 
 

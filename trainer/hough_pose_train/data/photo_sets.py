@@ -20,7 +20,10 @@ from hough_pose.sources.text import parse_numbers, read_lines
 from hough_pose_train.data.picture import Picture, placed, unlabelled_faces
 
 ZERO_OF_300W_LP = Rotation.from_rotvec([0, -2, 0], degrees=True).as_matrix()
-"""Our face frame in that of 300W-LP and AFLW2000: the mean difference on the AFW photos, which train."""
+"""Our face frame in that of 300W-LP: the mean difference on the AFW photos, which train."""
+
+ZERO_OF_AFLW2000 = Rotation.from_rotvec([0, -1.2, 0], degrees=True).as_matrix()
+"""The same, with those photos scored as AFLW2000 is: the camera's axis then passes 0.8 degrees below the anchor."""
 
 _WIDEST_AFLW_ANGLE = np.radians(99)
 _COFW_POINTS = [8, 10, 22, 23, 27, 24, 11, 9, 18, 19]
@@ -112,13 +115,13 @@ def _read_mat(path: Path, name: str) -> np.ndarray:
         raise InputError(f"{path}: not a MATLAB file with '{name}' in it: {error!r}") from error
 
 
-def _face_rotation(pose: Path) -> np.ndarray:
+def _face_rotation(pose: Path, zero: np.ndarray) -> np.ndarray:
     angles = _read_mat(pose, "Pose_Para").ravel()[:3] * (-1, 1, 1)
-    return Rotation.from_euler("XYZ", angles).as_matrix() @ FACING_CAMERA @ ZERO_OF_300W_LP
+    return Rotation.from_euler("XYZ", angles).as_matrix() @ FACING_CAMERA @ zero
 
 
 def _turned_face(landmarks: Path, pose: Path) -> np.ndarray:
-    rotation = _face_rotation(pose) if pose.exists() else np.nan
+    rotation = _face_rotation(pose, ZERO_OF_300W_LP) if pose.exists() else np.nan
     return _one_face(landmarks=_read_mat(landmarks, "pts_2d") - 1, rotation=rotation)
 
 
@@ -135,7 +138,9 @@ def _300w_lp(files: list[Path]) -> Iterator[Photo]:
 
 
 def _aflw_face(labels: Path) -> np.ndarray:
-    return _one_face(landmarks=_read_mat(labels, "pt3d_68")[:2].T - 1, rotation=_face_rotation(labels))
+    return _one_face(
+        landmarks=_read_mat(labels, "pt3d_68")[:2].T - 1, rotation=_face_rotation(labels, ZERO_OF_AFLW2000)
+    )
 
 
 def _aflw2000(files: list[Path]) -> Iterator[Photo]:

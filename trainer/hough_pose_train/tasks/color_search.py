@@ -75,9 +75,8 @@ class ColorSearchTask:
         logit = outputs["logit"].flatten(1)
         entropy = functional.binary_cross_entropy_with_logits(logit, on_face, reduction="none")
         offset, found_up = (outputs[name].flatten(2).mT for name in ("offset", "up"))
-        mistake = (logit.detach().sigmoid() - on_face).abs()  # hard patches count more, on both sides
         return {
-            "presence": (entropy * (weight + off_face) * (1 + 2 * mistake)).mean() * 30,
+            "presence": (entropy * (weight + off_face * (1 + 2 * logit.detach().sigmoid()))).mean() * 40,
             "offset": weighted_mean(length(offset - (anchor - cells) / size), weight) * 4,
             "size": weighted_mean((outputs["size"].flatten(1) / size[..., 0]).log().abs(), weight) * 2,
             "up": weighted_mean(length(found_up - up), weight * up_weight[..., 0]),
