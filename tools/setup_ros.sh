@@ -23,3 +23,5 @@ colcon --log-base "$venv/colcon/log" build --paths "${packages[@]}" --build-base
 
 # Without this file the generated folder extends the checkout's package, where with it it would hide it.
 rm -f "$site_packages/hough_pose_ros/__init__.py"
+# pip has its own record of the package, and would take colcon's from an older checkout for the installed version.
+rm -rf "$site_packages"/hough_pose_ros-*.egg-info
