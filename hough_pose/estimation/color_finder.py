@@ -22,7 +22,8 @@ from hough_pose.geometry.rotations import looking_at, turned_covariance
 
 SIZE_SPREAD = 0.06  # how much faces differ in size, which one camera takes for distance
 _AGREE_WITHIN = 0.25  # radians
-_CENTRED_WITHIN = 0.018
+_CENTRED_WITHIN, _FRAMED_WITHIN = 0.018, 0.008
+_ROLL_ARM = 0.07  # metres by which a radian of roll moves the face's features
 _QUICK_PIXELS = 960 * 600  # a search that is not thorough halves the image down to this
 _FROM_BEHIND = math.sin(math.radians(25))  # past a profile; an ear and a cheek do not tell which way the head faces
 _SURE_LOGIT, _NO_FACE_LOGIT = 3.0, -8.0
@@ -122,6 +123,10 @@ class ColorFinder(SearchAndRefine):
 
     def _is_centred(self, outputs: Arrays, crop: Crop, found: Measurement) -> bool:
         return math.hypot(*outputs["position"].tolist()) < _CENTRED_WITHIN
+
+    def _is_worth_averaging(self, outputs: Arrays) -> bool:
+        x, y, _ = outputs["rotation"][:, 2].tolist()
+        return math.hypot(*outputs["position"].tolist(), _ROLL_ARM * math.atan2(x, -y)) < _FRAMED_WITHIN
 
     def _slack(self, crop: Crop) -> float:
         return _AGREE_WITHIN

@@ -14,8 +14,10 @@ from hough_pose.geometry.rotations import about_vector, rotation_vector
 
 _SAME_HEAD_WITHIN = 0.11
 _IRRECONCILABLE = np.radians(50)
-# What the colour network cannot know: the extrinsics' error, the time between the shutters, and its labels' bias.
-_BETWEEN_CAMERAS = np.diag(np.repeat([0.012, np.radians(3)], 3) ** 2)
+# What the networks cannot know. For colour it is the extrinsics' error and the time between the shutters, and for depth
+# how real heads differ from the synthetic ones that it learnt its uncertainty on.
+_BETWEEN_CAMERAS = np.diag(np.repeat([0.012, np.radians(1)], 3) ** 2)
+_REAL_HEADS = np.diag(np.repeat([0, np.radians(3.5)], 3) ** 2)
 
 
 def fuse(
@@ -43,10 +45,11 @@ def _joined(depth: Measurement, color: Measurement, eye: np.ndarray) -> Measurem
         return color.reposed(position, color.rotation, eye)
     position, rotation, covariance = depth.position, depth.rotation, depth.covariance
     if depth.covariance is not None and color.covariance is not None:
-        gain = np.linalg.solve(depth.covariance + color.covariance + _BETWEEN_CAMERAS, depth.covariance).T
+        prior = depth.covariance + _REAL_HEADS
+        gain = np.linalg.solve(prior + color.covariance + _BETWEEN_CAMERAS, prior).T
         step = gain @ np.concatenate([color.position - position, turn])
         position, rotation = position + step[:3], about_vector(step[3:]) @ rotation
-        covariance = depth.covariance - gain @ depth.covariance
+        covariance = prior - gain @ prior
         covariance = (covariance + covariance.T) / 2
     better, worse = (depth, color) if depth.logit > color.logit else (color, depth)
     return color.reposed(position, rotation, eye)._replace(

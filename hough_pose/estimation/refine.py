@@ -39,6 +39,10 @@ class SearchAndRefine(Finder):
     @abstractmethod
     def _is_centred(self, outputs: Arrays, crop: Crop, found: Measurement) -> bool: ...
 
+    def _is_worth_averaging(self, outputs: Arrays) -> bool:
+        """Whether a first look was framed well enough to count, and not only to place the second."""
+        return True
+
     @abstractmethod
     def _slack(self, crop: Crop) -> float:
         """The radians by which two looks may differ and still be averaged."""
@@ -63,6 +67,7 @@ class SearchAndRefine(Finder):
     def _look(self, sight: Sight, starts: dict[int, Candidate], handedness: int) -> list[Measurement]:
         """Each look at a head is centred on the one before and mirrors it. Two that agree are averaged."""
         results: dict[int, Measurement] = {}
+        rough: set[int] = set()
         for look in range(_MOST_LOOKS):
             if not starts:
                 break
@@ -72,7 +77,10 @@ class SearchAndRefine(Finder):
             for row, (index, crop) in enumerate(crops.items()):
                 own = {name: batch[row] for name, batch in outputs.items()}
                 found = self._measurement(own, crop, starts.pop(index).support)
-                if look and angle_between(found.rotation, results[index].rotation) < self._slack(crop):
+                if not look and not self._is_worth_averaging(own):
+                    rough.add(index)
+                has_partner = look > (index in rough)
+                if has_partner and angle_between(found.rotation, results[index].rotation) < self._slack(crop):
                     found = found.averaged_with(results[index])
                 elif look == _MOST_LOOKS - 1:
                     found = found._replace(verdict=found.verdict - self._DISAGREEMENT)
