@@ -110,6 +110,8 @@ def test_right_colour_votes_give_the_points_the_class_and_a_fitted_pose(photo, a
     np.testing.assert_allclose(pixels, astronaut.lfw_points, atol=0.01)
     assert found.class_chances.argmax() == 3 and degrees_between(found.rotation, astronaut.rotation) < 20
     assert found.position[2] == pytest.approx(astronaut.position[2], rel=0.12)
+    finder = PaperColorFinder(oracle(40, votes_at), 0.99, 10, class_shares=(1, 1, 1, 6, 0.9))
+    assert finder.find(Sight(photo, PHOTO_CAMERA), [], Effort())[0].class_chances.argmax() == 4  # 3 is merely common
 
 
 def test_no_person_is_on_both_sides_of_a_biwi_split():

@@ -55,6 +55,12 @@ def test_a_head_seen_all_round(report):
     assert report["turntable"]["worst_spread_deg"] <= 20
 
 
+def test_colour_alone_never_takes_an_ear_and_a_cheek_for_a_face_that_points_the_other_way(report):
+    figures = report["turntable, RGB-D"]
+    assert figures["frames_with_both_halves"] >= 28
+    assert figures["color_error_there_deg"] < 4  # one reversed frame would add 5
+
+
 def test_far_people_in_a_busy_lab(report):
     assert report["lab"]["faces_found"] >= 0.7 * report["lab"]["faces"]
     assert report["lab"]["walking_frames_with_a_head"] == 6
