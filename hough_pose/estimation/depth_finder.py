@@ -14,12 +14,12 @@ from hough_pose.estimation.finder import Effort, Sight
 from hough_pose.estimation.measurement import Measurement
 from hough_pose.estimation.refine import SearchAndRefine, log_ratio
 from hough_pose.geometry.crop import Crop
-from hough_pose.geometry.rotations import about_axis, turned_covariance
+from hough_pose.geometry.rotations import turned_covariance
 
 _AGREE_WITHIN = 0.2  # radians between two looks, at 1 m
 _CENTRED_WITHIN = 0.04
 _SET_BACK, _TRACKED_SET_BACK = np.outer((0.2, 0.45), (1, 1, 0))  # across the view only
-_DITHER, _ROLLS = 0.007, (about_axis(2, 0.06), about_axis(2, -0.06))
+_DITHER = 0.007
 
 
 class DepthFinder(SearchAndRefine):
@@ -40,12 +40,9 @@ class DepthFinder(SearchAndRefine):
         # The network partly reads where a head faces from where the face lies in the crop, so a crop centred on an
         # earlier answer repeats that answer's error, and over a track the repeats add up.
         middle = start.middle - start.to_anchor * (_TRACKED_SET_BACK if is_tracked else _SET_BACK)
-        if not is_tracked:
-            return Crop.around(middle, start.up, mirrored)
-        # Two places and rolls, whose errors the tracker's filter averages.
-        return Crop.around(
-            middle + start.up * (_DITHER if mirrored else -_DITHER), _ROLLS[mirrored] @ start.up, mirrored
-        )
+        if is_tracked:  # two places, whose errors the tracker's filter averages
+            middle += start.up * (_DITHER if mirrored else -_DITHER)
+        return Crop.around(middle, start.up, mirrored)
 
     def _inputs(self, sight: Sight, crops: Sequence[Crop]) -> Arrays:
         depths, distances = [crop.sample(*sight) for crop in crops], [crop.distance for crop in crops]

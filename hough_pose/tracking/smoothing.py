@@ -11,7 +11,7 @@ from hough_pose.geometry.rotations import about_vector, rotation_vector
 
 _MEMORY = 0.2  # seconds over which the residuals are judged
 _STILL_TIME = 1.0  # the filter's time constant when the head is quite still
-_DRIFT_OPENS = 0.5, 0.9  # the mean residual, as a share of the residuals' mean length
+_DRIFT_OPENS = 0.55, 0.9  # the mean residual, as a share of the residuals' mean length
 _SIZE_OPENS = 0.6, 0.9  # their mean length, as a share of the second differences', where pure noise gives 0.41
 _BIAS_RATE = 0.15
 _POSE_ROWS, _NO_POINTS = 2, np.empty((0, 3))
