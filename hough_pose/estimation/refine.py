@@ -79,7 +79,7 @@ class SearchAndRefine(Finder):
                 found = self._measurement(own, crop, starts.pop(index).support)
                 if not look and not self._is_worth_averaging(own):
                     rough.add(index)
-                has_partner = look > (index in rough)
+                has_partner = look >= (2 if index in rough else 1)
                 if has_partner and angle_between(found.rotation, results[index].rotation) < self._slack(crop):
                     found = found.averaged_with(results[index])
                 elif look == _MOST_LOOKS - 1:

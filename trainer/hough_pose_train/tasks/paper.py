@@ -45,10 +45,10 @@ class _PaperTask(ABC, Generic[Data]):
 
     def example(self, rng: Generator, data: Data) -> Example:
         """Drawn from a pool, so that a batch is not all of a few images."""
-        while len(self._pool) < _POOL:
+        if len(self._pool) < _POOL:  # one image a draw fills it without a wait at the start
             self._pool += self._patches(rng, data)
-            if self._pool:  # one image a draw fills it without a wait at the start
-                break
+        while not self._pool:
+            self._pool += self._patches(rng, data)
         return self._pool.pop(rng.integers(len(self._pool)))
 
     def losses(self, outputs: dict[str, Tensor], batch: dict[str, Tensor]) -> dict[str, Tensor]:
