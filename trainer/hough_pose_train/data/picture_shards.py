@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from hough_pose_train.data.picture import Picture
-from hough_pose_train.data.shards import load_arrays, save_arrays
+from hough_pose_train.data.shards import MappedFolder, load_arrays, save_arrays
 
 INDEX = "pictures"
 _ROW = np.dtype(
@@ -27,8 +27,9 @@ def write_picture_shard(folder: Path, pictures: Sequence[Picture]) -> None:
     save_arrays(folder, {"pixels": np.concatenate(planes), "faces": faces, INDEX: np.array(rows, _ROW)})
 
 
-class PictureShard:
+class PictureShard(MappedFolder):
     def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
         self._pixels, self._faces, self._rows = load_arrays(folder, ("pixels", "faces", INDEX))
         shapes = self._rows["shape"].astype(np.int64)
         self._pixel_starts = np.r_[0, np.cumsum(shapes[:, :2].prod(1) * (shapes[:, 2] + 2 * self._rows["has_relief"]))]

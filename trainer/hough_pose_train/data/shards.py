@@ -71,8 +71,19 @@ def is_held_out(shard: Path) -> bool:
     return settings.exists() and bool(json.loads(settings.read_bytes())["held_out"])
 
 
-class Shard:
+class MappedFolder:
+    """Pickles as its folder, so that a worker process maps the arrays again instead of receiving a copy."""
+
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return type(self), (self._folder,)
+
+
+class Shard(MappedFolder):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
         self._depth, self._heads, self._rows = load_arrays(folder, ("depth", "heads", "views"))
         self._pixel_starts = np.r_[0, np.cumsum(self._rows["size"].prod(1))]
         self._head_starts = np.r_[0, np.cumsum(self._rows["head_count"])]

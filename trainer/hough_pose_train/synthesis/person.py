@@ -83,9 +83,8 @@ def _selection(mesh: Mesh, chosen: np.ndarray) -> Mesh:
 
 def _clothes(rng: Generator, pack: Pack, shape: Shape, skeleton: Skeleton) -> tuple[Mesh, np.ndarray]:
     """The posed garment, and which of the body's faces it leaves bare."""
-    garment = pack.garments[
-        rng.choice([n for n in pack.garments if "suit" in n and (shape.feminine or n.startswith("male"))])
-    ]
+    suits = [name for name in pack.garments if "suit" in name and (shape.feminine or name.startswith("male"))]
+    garment = pack.garments[suits[rng.choice(len(suits))]]
     vertices = garment.fitted(shape.points)
     if rng.random() < 0.4:  # a jumper or a coat stands off from the bones
         vertices += unit(vertices - garment.bone_weights @ skeleton.rest) * (rng.uniform(0, 0.035, 3) * (1, 0.6, 1))

@@ -65,7 +65,7 @@ def _person_with_props(rng: Generator, pack: Pack, held_out: bool) -> tuple[Pers
     posture = _POSTURES[rng.choice(3, p=(0.5, 0.44, 0.06))]
     person = random_person(rng, pack, posture, held_out)
     if posture == "lying":
-        person = person.moved(turn(0, -90 + rng.exponential(6)) @ turn(rng.choice((0, 0, -80, 80))))
+        person = person.moved(turn(0, -90 + rng.exponential(6)) @ turn(float(rng.choice((0, 0, -80, 80)))))
         top = rng.uniform(0.35, 0.7)
         return person.moved(turn(), (0, top + 0.11, 0)), [furniture.bed(rng, top)]
     if posture == "standing":

@@ -31,9 +31,8 @@ def random_sensor(rng: Generator, kind: str) -> Sensor:
     if kind == "structured_light":
         return Sensor(kind, rng.uniform(525, 600), 0.075, rng.uniform(0.035, 0.1), rng.uniform(3, 6))
     if kind == "active_stereo":
-        focal, baseline = rng.choice(
-            [(425, 0.05), (640, 0.05), (425, 0.095), (640, 0.095), (900, 0.055), (800, 0.075)]
-        ).tolist()
+        devices = [(425.0, 0.05), (640.0, 0.05), (425.0, 0.095), (640.0, 0.095), (900.0, 0.055), (800.0, 0.075)]
+        focal, baseline = devices[rng.choice(len(devices))]
         return Sensor(kind, focal * rng.uniform(0.9, 1.05), baseline, rng.uniform(0.04, 0.12), rng.uniform(5, 12))
     return Sensor(kind, rng.uniform(250, 520), 0, rng.uniform(0.0005, 0.002), 1)
 
@@ -112,9 +111,9 @@ def _triangulate(
     shape, window, stereo = nearness.shape, sensor.window * scale, sensor.kind == "active_stereo"
     gain = float(sensor.focal * sensor.baseline)
     valid = signal + _field(rng, shape, window * rng.uniform(1.5, 4)) * (0.04 + 0.3 * darkness) > 0
-    valid &= _lit(nearness * (gain * scale), rng.choice((-1, 1)))
+    valid &= _lit(nearness * (gain * scale), int(rng.choice((-1, 1))))
     if rng.random() < 0.25:  # registration to a colour camera casts a second shadow
-        valid &= _lit(nearness * (sensor.focal * scale * rng.uniform(0.015, 0.05)), rng.choice((-1, 1)))
+        valid &= _lit(nearness * (sensor.focal * scale * rng.uniform(0.015, 0.05)), int(rng.choice((-1, 1))))
 
     # Block matching widens near things, rounds off detail, and fails in patches along edges.
     side = 1 + int(rng.uniform(0, 0.9) * window + rng.random())

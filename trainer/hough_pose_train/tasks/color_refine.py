@@ -40,7 +40,7 @@ class ColorRefineTask:
         roll = roll_of(face) + rng.normal(0, 0.09 * roughness**1.5)
         # A face on its side or upside down is a decoy, so that the search's right quarter turn wins.
         is_overturned = np.isfinite(face["up"][0]) and rng.random() < 0.025
-        sense = rng.choice((1, -1))
+        sense = int(rng.choice((1, -1)))
         to_picture = window(middle, step, roll + is_overturned * rng.uniform(1.6, 4.7), SIDE, sense < 0)
         face = moved(picture.faces, np.linalg.inv(to_picture))[0]
         face["points"][LANDMARK_COUNT:, 0] -= sense * LFW_BIAS * face["size"] / FACE_HEIGHT

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.random import Generator
-from torch.utils.data import IterableDataset, get_worker_info
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from hough_pose.errors import InputError
 from hough_pose_train.data import TrainingData
@@ -50,3 +51,12 @@ class Batches(IterableDataset[Example]):
                     self._named.add(fault)
                     logging.getLogger("hough_pose").warning("skipping a sample: %s", fault)
         raise InputError(f"no sample is usable; the last one: {fault}")
+
+
+def batch_loader(batches: IterableDataset[Example], workers: int, pin_memory: bool = False) -> DataLoader[Example]:
+    return DataLoader(batches, None, num_workers=workers, pin_memory=pin_memory, worker_init_fn=_start_worker)
+
+
+def _start_worker(_worker_id: int) -> None:
+    """A worker from a fork server inherits no settings, and OpenCV would start a thread a core in each."""
+    cv2.setNumThreads(1)

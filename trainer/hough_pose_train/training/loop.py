@@ -7,10 +7,9 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 
 import torch
-from torch.utils.data import DataLoader
 
 from hough_pose_train.data import TrainingData
-from hough_pose_train.training.batches import Batches, stage_task
+from hough_pose_train.training.batches import Batches, batch_loader, stage_task
 from hough_pose_train.training.checkpoint import checkpoint_path
 from hough_pose_train.training.journal import Journal
 from hough_pose_train.training.recipe import Recipe
@@ -36,7 +35,7 @@ def train_stage(recipe: Recipe, name: str, data: TrainingData, run: Path, team: 
         sample = next(iter(Batches(task, data, _EXAMPLES_FOR_STATISTICS, (recipe.seed,))))
         state.network.measure_inputs(torch.from_numpy(sample[inputs[0]]).to(device))
     stream = Batches(task, data, stage.batch_size, (recipe.seed, state.step, team.rank))
-    batches = iter(DataLoader(stream, None, num_workers=workers, pin_memory=device.type == "cuda"))
+    batches = iter(batch_loader(stream, workers, pin_memory=device.type == "cuda"))
     network, budget = team.sharing(state.network), recipe.minutes * 60 * stage.share
     began, saved_at = time.monotonic() - state.seconds, state.seconds
     with closing(Journal(run, name, state.seconds, budget)) if team.is_leader else nullcontext() as journal:
