@@ -1,11 +1,10 @@
-"""Faces in a colour or grey image."""
+"""What every way of finding faces in a colour or grey image shares: its crops, and what their outputs mean."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from hough_pose.backends.runner import Arrays, Runner
@@ -13,10 +12,10 @@ from hough_pose.estimation.candidate import Candidate
 from hough_pose.estimation.finder import Effort, Sight
 from hough_pose.estimation.measurement import Measurement
 from hough_pose.estimation.refine import SearchAndRefine, log_ratio
-from hough_pose.estimation.spots import find_spots
+from hough_pose.estimation.spots import Spot
 from hough_pose.geometry.color_crop import RANGE_UNIT, ColorCrop
 from hough_pose.geometry.crop import Crop
-from hough_pose.geometry.face import ANCHOR, FACE_HEIGHT, MIRRORED_POINTS, NEAREST_TO_LFW, POINT_BIASES
+from hough_pose.geometry.face import ANCHOR, FACE_HEIGHT, MIRRORED_POINTS, NEAREST_TO_LFW
 from hough_pose.geometry.resample import as_grey, halved
 from hough_pose.geometry.rotations import looking_at, turned_covariance
 
@@ -26,10 +25,7 @@ _CENTRED_WITHIN, _FRAMED_WITHIN = 0.018, 0.008
 _ROLL_ARM = 0.07  # metres by which a radian of roll moves the face's features
 _QUICK_PIXELS = 960 * 600  # a search that is not thorough halves the image down to this
 _FROM_BEHIND = math.sin(math.radians(25))  # past a profile; an ear and a cheek do not tell which way the head faces
-_SURE_LOGIT, _NO_FACE_LOGIT = 3.0, -8.0
-_TURNED_CAMERA = -1.5  # the log-odds against a camera that is not upright
-_QUARTER_TURNS = (None, cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)
-_UNTURN = np.array([[[1, 0], [0, 1]], [[0, -1], [1, 0]], [[-1, 0], [0, -1]], [[0, 1], [-1, 0]]])
+_NO_FACE_LOGIT = -8.0
 _EYE = np.zeros(3)
 
 
@@ -38,11 +34,6 @@ def on_one_ray(first: np.ndarray, second: np.ndarray, within: float = 0.08) -> b
     near, far = sorted((math.hypot(*first.tolist()), math.hypot(*second.tolist())))
     sine = math.sqrt(max(1 - (first @ second / (near * far)) ** 2, 0))
     return sine * near < within and far < 1.8 * near
-
-
-def _quarter_turn(up: np.ndarray) -> int:
-    """Which of the image's turns brings `up` to the top."""
-    return round(math.atan2(up[0], -up[1]) / (math.pi / 2)) % 4
 
 
 class ColorFinder(SearchAndRefine):
@@ -54,35 +45,19 @@ class ColorFinder(SearchAndRefine):
         super().__init__(refine, log_ratio(0, least_share, math.exp(-prior)))
         self._search, self._shares = search, (least_share, math.exp(-prior))
 
-    def find(self, sight: Sight, known: Sequence[Measurement], effort: Effort) -> list[Measurement]:
-        """The search network knows upright faces only, so the image is turned where that looks worthwhile."""
+    def _grey(self, sight: Sight, effort: Effort) -> tuple[np.ndarray, int]:
+        """What is searched, and how many of the image's pixels one of its own spans."""
         grey, factor = as_grey(sight.image), 1
         while not effort.is_thorough and grey.size > _QUICK_PIXELS:
             grey, factor = halved(grey, 1), factor * 2
-        turns = {0, *map(_quarter_turn, effort.ups)}
-        found = self._confirm(sight, self._candidates(sight, grey, factor, turns, 0), known, effort.is_thorough)
+        return grey, factor
 
-        sure = [one for one in found if one.logit > _SURE_LOGIT]
-        if sure or effort.ups or not effort.is_thorough:
-            more, prior = {_quarter_turn(one.rotation[:, 2]) for one in sure} - turns, 0.0
-        else:
-            more, prior = {1, 2, 3}, _TURNED_CAMERA
-        return found + self.follow(sight, self._candidates(sight, grey, factor, more, prior))
-
-    def _candidates(
-        self, sight: Sight, grey: np.ndarray, factor: int, turns: set[int], prior: float
-    ) -> list[Candidate]:
-        candidates, middle = [], (np.array(grey.shape[::-1]) - 1) / 2
-        for turn in turns:
-            turned = cv2.rotate(grey, _QUARTER_TURNS[turn]) if turn else grey
-            for spot in find_spots(self._search, turned, self._shares[0]):
-                anchor = _UNTURN[turn] @ (spot.anchor - (np.array(turned.shape[::-1]) - 1) / 2) + middle
-                reach = _UNTURN[turn] @ spot.up * (spot.size / 2 / max(math.hypot(*spot.up), 1e-6))
-                rays = sight.camera.rays((np.array([anchor - reach, anchor + reach]) + 0.5) * factor - 0.5)
-                chin, hairline = rays / np.linalg.norm(rays, axis=1, keepdims=True)
-                place = (chin + hairline) / 2 * FACE_HEIGHT / max(math.dist(chin, hairline), 1e-4)
-                candidates.append(Candidate(place, hairline - chin, log_ratio(spot.share, *self._shares) + prior))
-        return candidates
+    def _candidate(self, sight: Sight, spot: Spot, factor: int, prior: float = 0.0) -> Candidate:
+        reach = spot.up * (spot.size / 2 / max(math.hypot(*spot.up), 1e-6))
+        rays = sight.camera.rays((np.array([spot.anchor - reach, spot.anchor + reach]) + 0.5) * factor - 0.5)
+        chin, hairline = rays / np.linalg.norm(rays, axis=1, keepdims=True)
+        place = (chin + hairline) / 2 * FACE_HEIGHT / max(math.dist(chin, hairline), 1e-4)
+        return Candidate(place, hairline - chin, log_ratio(spot.share, *self._shares) + prior)
 
     def _crop(self, start: Candidate, mirrored: bool, is_tracked: bool) -> Crop:
         return ColorCrop.around(start.middle + start.to_anchor, start.up, mirrored)
@@ -113,7 +88,6 @@ class ColorFinder(SearchAndRefine):
         points, chances = outputs["points"], outputs["pose_class"]
         if crop.is_mirrored:
             points, chances = points[MIRRORED_POINTS], chances[::-1]
-        points[:, 0] += -POINT_BIASES if crop.is_mirrored else POINT_BIASES
         rays = points @ crop.axes[:, :2].T + crop.origin
         points = found.seen_along(rays, _EYE, np.concatenate([shape, shape[NEAREST_TO_LFW]]))
         return found._replace(class_chances=chances).with_points(shape, points)

@@ -13,13 +13,15 @@ from hough_pose.backends.batching import in_batches
 from hough_pose.backends.runner import Runner
 from hough_pose.errors import InputError
 from hough_pose.estimation.candidate import HEAD_SEPARATION, Candidate
-from hough_pose.estimation.color_finder import ColorFinder, on_one_ray
+from hough_pose.estimation.color_cascade import ColorCascade
+from hough_pose.estimation.color_finder import on_one_ray
 from hough_pose.estimation.depth_finder import DepthFinder
 from hough_pose.estimation.describe import describe
 from hough_pose.estimation.finder import Effort, Finder, Sight
 from hough_pose.estimation.fusion import fuse
 from hough_pose.estimation.measurement import Measurement
 from hough_pose.estimation.paper_finders import PaperColorFinder, PaperDepthFinder
+from hough_pose.estimation.upright_color_finder import UprightColorFinder
 from hough_pose.frame import ASSUMED_VIEW_DEGREES, Frame
 from hough_pose.geometry.rotations import inverse
 from hough_pose.head import Head
@@ -29,7 +31,8 @@ DEFAULT_MIN_SCORE = 0.5
 INPUTS = {"auto": ("depth", "color"), "depth": ("depth",), "color": ("color",)}
 FINDERS: dict[tuple[str, ...], Callable[..., Finder]] = {
     ("depth_search", "depth_refine"): DepthFinder,
-    ("color_search", "color_refine"): ColorFinder,
+    ("color_search", "color_refine"): UprightColorFinder,
+    ("color_search", "color_refine", "color_follow"): ColorCascade,
     ("paper_depth",): PaperDepthFinder,
     ("paper_color",): PaperColorFinder,
 }

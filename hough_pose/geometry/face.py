@@ -48,18 +48,11 @@ MIRRORED_LANDMARKS = np.r_[
 NEAREST_TO_LFW = [36, 39, 48, 54, 57, 51, 42, 45, 31, 35]
 """The landmarks that lie nearest to the ten points of Dantone et al."""
 
-LFW_BIAS = -0.0023
-"""Metres along the upright image's x. Dantone's points lie 1.55 px left of where their mirror images put them, on
-LFW's training people. Training takes that out before it mirrors, and `lfw_points` put it back, to match the labels."""
-
-POINT_BIASES = np.repeat([0.0004, 0, LFW_BIAS], [68, 2, 10])
-"""The same for every point. 300-W's training labels lean slightly the other way."""
-
 POINT_COUNT = LANDMARK_COUNT + len(NEAREST_TO_LFW)
 MEAN_POINTS = np.concatenate([MEAN_LANDMARKS, MEAN_LANDMARKS[NEAREST_TO_LFW]])
 """What colour networks find in an image: the landmarks, then the ten LFW points."""
 
 MIRRORED_POINTS = np.r_[MIRRORED_LANDMARKS, LANDMARK_COUNT + np.array([7, 6, 3, 2, 4, 5, 1, 0, 9, 8])]
-JAW = slice(0, 17)
+JAW, INNER_FACE = slice(0, 17), slice(17, 68)
 POSE_CLASSES = (-2, -1, 0, 1, 2)
 """Dantone's, from a profile that faces the image's right to one that faces its left."""

@@ -18,6 +18,7 @@ NETWORKS: dict[str, type[Network]] = {
     "depth_refine": DepthRefine,
     "color_search": ColorSearch,
     "color_refine": ColorRefine,
+    "color_follow": ColorRefine,
     "paper_depth": PaperDepth,
     "paper_color": PaperColor,
 }

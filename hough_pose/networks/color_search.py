@@ -14,11 +14,25 @@ class ColorSearch(Network):
 
     outputs = ("votes",)
 
-    def __init__(self, widths: tuple[int, int, int, int] = (16, 32, 48, 64)) -> None:
+    def __init__(
+        self,
+        widths: tuple[int, int, int, int] = (16, 32, 48, 64),
+        stem_kernel: int = 6,
+        depths: tuple[int, int] = (1, 2),
+    ) -> None:
+        """`depths` are the further convolutions at the fine and the medium scale, where they cost the most."""
         super().__init__()
         stem, fine, medium, coarse = widths
-        self.fine = nn.Sequential(conv_block(1, stem, 4, 6, 1), conv_block(stem, fine, 2), conv_block(fine, fine))
-        self.medium = nn.Sequential(conv_block(fine, medium, 2), Residual(medium))
+        self.fine = nn.Sequential(
+            conv_block(1, stem, 4, stem_kernel, stem_kernel // 2 - 2),
+            conv_block(stem, fine, 2),
+            *(conv_block(fine, fine) for _ in range(depths[0])),
+        )
+        self.medium = nn.Sequential(
+            conv_block(fine, medium, 2),
+            *(Residual(medium) for _ in range(depths[1] // 2)),
+            *(conv_block(medium, medium) for _ in range(depths[1] % 2)),
+        )
         self.coarse = nn.Sequential(
             conv_block(medium, coarse, 2), Residual(coarse), conv_block(coarse, medium, kernel=1)
         )

@@ -56,13 +56,23 @@ def _mesh(arguments: argparse.Namespace) -> None:
 
 
 def _photos(arguments: argparse.Namespace) -> None:
+    from hough_pose_train.labelling.mesh_reader import MediaPipe
     from hough_pose_train.labelling.prepare import mine_photos, prepare_photos
     from hough_pose_train.training.recipe import open_model
 
+    if bool(arguments.mediapipe) != bool(arguments.landmarker):
+        raise InputError("--mediapipe and --landmarker go together: the interpreter, and the .task file that it runs")
     if arguments.mine:
-        mine_photos(arguments.data, arguments.out, arguments.pack, open_model(arguments.mine), arguments.seed)
+        mine_photos(arguments.data, arguments.out, open_model(arguments.mine), arguments.seed)
     else:
-        prepare_photos(arguments.data, arguments.out, arguments.pack, arguments.mediapipe)
+        mediapipe = MediaPipe(arguments.mediapipe, arguments.landmarker) if arguments.mediapipe else None
+        prepare_photos(arguments.data, arguments.out, arguments.pack, mediapipe)
+
+
+def _label(arguments: argparse.Namespace) -> None:
+    from hough_pose_train.labelling.distillation import label_shards, load_teacher
+
+    print(f"{label_shards(load_teacher(arguments.run, arguments.device), arguments.data)} faces are model-labelled")
 
 
 def _convert(arguments: argparse.Namespace) -> None:
@@ -118,7 +128,7 @@ def _evaluate(arguments: argparse.Namespace) -> None:
         TemporaryDirectory() as scratch,
         new_output(arguments.out or Path(scratch, "report"), arguments.overwrite) as folder,
     ):
-        evaluate(estimator_from(arguments), arguments.data, folder)
+        evaluate(estimator_from(arguments), arguments.data, folder, arguments.validation)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -156,16 +166,22 @@ def _parser() -> argparse.ArgumentParser:
     photos.add_argument("--data", type=Path, required=True, help="a folder with the sets in their own layouts")
     photos.add_argument("--out", type=Path, required=True, help="the folder to add shards to")
     photos.add_argument("--mediapipe", type=Path, metavar="PYTHON", help="an interpreter that has MediaPipe")
+    photos.add_argument("--landmarker", type=Path, metavar="TASK", help="MediaPipe's face_landmarker.task")
     photos.add_argument("--seed", type=int, default=0, help="names a round of --mine")
     photos.add_argument("--pack", type=Path, required=True, help="the file that `assets` wrote, for its face model")
-    photos.add_argument("--mine", metavar="MODEL", help="only add its mistakes as decoys, and turned faces it labels")
+    photos.add_argument("--mine", metavar="MODEL", help="only add its mistakes as decoys")
+
+    label = command("label", _label, "let a teacher label the close-ups that `photos` wrote")
+    label.add_argument("run", type=Path, help="a run of the color-teacher recipe")
+    label.add_argument("--data", type=Path, required=True, help="the shards, which get its labels beside their own")
+    label.add_argument("--device", default="auto", help="auto, cpu or cuda")
 
     convert = command("convert", _convert, "turn a bag with true poses into a labelled folder")
     add_input_arguments(convert)
     convert.add_argument("--poses", default="/ground_truth/pose", help="the PoseStamped topic of the true face frame")
     convert.add_argument("--out", type=Path, required=True, help="the folder to write")
 
-    recipes = "depth, color, paper-depth, paper-color, or a YAML file like them"
+    recipes = "depth, color, color-teacher, paper-depth, paper-color, or a YAML file like them"
     train = command("train", _train, "train or fine-tune a model, or resume a run; leaves the model in OUT/model")
     train.add_argument("recipe", help=recipes)
     train.add_argument(
@@ -204,6 +220,7 @@ def _parser() -> argparse.ArgumentParser:
         help="folders to look for data sets in, or a pack to test tracking",
     )
     evaluate.add_argument("--out", type=Path, help="a folder for report.json, the plots and the worst cases")
+    evaluate.add_argument("--validation", action="store_true", help="score only the photos to choose thresholds on")
     add_estimator_arguments(evaluate)
     add_inputs_argument(evaluate)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import re
 import zlib
 from collections.abc import Callable, Iterator
@@ -25,9 +26,17 @@ ZERO_OF_300W_LP = Rotation.from_rotvec([0, -2, 0], degrees=True).as_matrix()
 ZERO_OF_AFLW2000 = Rotation.from_rotvec([0, -1.2, 0], degrees=True).as_matrix()
 """The same, with those photos scored as AFLW2000 is: the camera's axis then passes 0.8 degrees below the anchor."""
 
+LFW_LEAN = -0.0023
+"""Metres along the upright image's x. Dantone's points lie 1.55 px left of where their mirror images put them, on
+LFW's training people. Training takes that out before it mirrors, and LFW's evaluation puts it back."""
+
 _WIDEST_AFLW_ANGLE = np.radians(99)
 _COFW_POINTS = [8, 10, 22, 23, 27, 24, 11, 9, 18, 19]
 _ROOM_FOLDERS = ("houses dataset", "rooms")
+_FAIRFACE_BOX = np.array([25.0, -5, 199, 229])  # its photos are aligned, 224 pixels a side
+_AGES_AS_DATES = {"03-Sep": "3-9", "Oct-19": "10-19"}  # what a spreadsheet made of its public copy
+_LAST_POINTING_TRAINEE = 7
+_VALIDATED = ("300w", "300w_lp", "wider", "rooms", "objects", "fairface")
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,14 @@ class Photo:
     read_image: Callable[[], np.ndarray]
     read_faces: Callable[[], np.ndarray]
     is_complete: bool = False
+    groups: tuple[str, ...] = ()  # the age, sex and origin that the set gives
+
+    @property
+    def is_validation(self) -> bool:
+        """Kept from training too, to choose thresholds on. 300W-LP's copies of a photo go with it."""
+        photo = re.fullmatch(r"(?:AFW_|HELEN_)?(\d+)(_\d+)+|(IBUG_.*)_\d+", self.name)
+        key = (photo[1] or photo[3]) if photo else self.name
+        return not self.is_held_out and self.source in _VALIDATED and fold_of(key) == 1
 
     def read(self) -> Picture:
         image, faces = self.read_image(), self.read_faces()
@@ -49,7 +66,7 @@ class Photo:
 
 def is_tested_in(photo: Photo, fold: int) -> bool:
     """LFW has ten folds. The other sets have one split."""
-    return fold_of(photo.name) == fold if photo.source == "lfw" else photo.is_held_out
+    return fold_of(photo.name) == fold if photo.source == "lfw" else photo.is_held_out or photo.is_validation
 
 
 def fold_of(name: str) -> int:
@@ -59,10 +76,11 @@ def fold_of(name: str) -> int:
 
 def find_photos(root: Path) -> list[Photo]:
     files = sorted(path for path in root.rglob("*") if not path.name.startswith("."))
-    return [photo for find in (_lfw, _300w, _300w_lp, _aflw2000, _wider, _cofw, _rooms) for photo in find(files)]
+    sets = (_lfw, _300w, _300w_lp, _aflw2000, _wider, _cofw, _rooms, _objects, _fairface, _pointing04)
+    return [photo for find in sets for photo in find(files)]
 
 
-def _pictures(files: list[Path]) -> list[Path]:
+def pictures_among(files: list[Path]) -> list[Path]:
     return [path for path in files if path.suffix.lower() in PICTURE_SUFFIXES]
 
 
@@ -85,7 +103,7 @@ def _lfw_face(labels: Path, row: str) -> np.ndarray:
 def _lfw(files: list[Path]) -> Iterator[Photo]:
     """Dantone's `lfw_ffd_ann.txt`, and the people's folders anywhere beside it."""
     for labels in (path for path in files if path.name.lower() == "lfw_ffd_ann.txt"):
-        images = {f"{path.parent.name}/{path.name}".lower(): path for path in _pictures(files)}
+        images = {f"{path.parent.name}/{path.name}".lower(): path for path in pictures_among(files)}
         for row in read_lines(labels):
             if image := images.get(re.split(r"[\s,;]", row)[0].replace("\\", "/").lower()):
                 person, read_face = image.parent.name, partial(_lfw_face, labels, re.sub(r"[,;]", " ", row))
@@ -100,7 +118,7 @@ def _pts_face(path: Path) -> np.ndarray:
 
 def _300w(files: list[Path]) -> Iterator[Photo]:
     """`.pts` files beside their images. `testset` folders are the common test set, and the private one is left out."""
-    images = {path.with_suffix(""): path for path in _pictures(files)}
+    images = {path.with_suffix(""): path for path in pictures_among(files)}
     for labels in files:
         folder = labels.parent.name.lower()
         is_wanted = labels.suffix.lower() == ".pts" and folder not in ("01_indoor", "02_outdoor")
@@ -129,7 +147,7 @@ def _300w_lp(files: list[Path]) -> Iterator[Photo]:
     """Its LFPW and Helen parts hold 300-W's test photos, so a Helen photo counts only if `helen/trainset` has it."""
     landmarks = {path.name.removesuffix("_pts.mat"): path for path in files if path.name.endswith("_pts.mat")}
     safe = {f"HELEN_{path.stem}" for path in files if path.parent.name.lower() == "trainset"}
-    for image in _pictures(files):
+    for image in pictures_among(files):
         original = image.stem.rpartition("_")[0]
         is_test = original not in safe if original.startswith("HELEN_") else original.startswith("LFPW_image_test")
         if image.stem in landmarks and not is_test and not image.parent.name.endswith("_Flip"):
@@ -162,7 +180,7 @@ def _wider_faces(where: str, rows: list[str]) -> np.ndarray:
 
 def _wider(files: list[Path]) -> Iterator[Photo]:
     for labels in (path for path in files if re.fullmatch(r"wider_face_\w+_bbx_gt\.txt", path.name.lower())):
-        images, rows = {path.name.lower(): path for path in _pictures(files)}, read_lines(labels)
+        images, rows = {path.name.lower(): path for path in pictures_among(files)}, read_lines(labels)
         starts = [number for number, row in enumerate(rows) if row.lower().endswith(".jpg")]
         for start, end in zip(starts, [*starts[1:], len(rows)], strict=False):
             if image := images.get(re.split(r"[/\\]", rows[start])[-1].lower()):
@@ -187,7 +205,47 @@ def _cofw(files: list[Path]) -> Iterator[Photo]:
 
 def _rooms(files: list[Path]) -> Iterator[Photo]:
     """Pictures of places with nobody in them."""
-    for image in _pictures(files):
+    for image in pictures_among(files):
         if image.parent.name.lower() in _ROOM_FOLDERS:
             read_image, read_faces = partial(read_color, image), partial(unlabelled_faces, 0)
             yield Photo("rooms", image.name, not fold_of(image.name), read_image, read_faces, True)
+
+
+def _objects(files: list[Path]) -> Iterator[Photo]:
+    """Things and pets, a folder for each. A fifth of them are held out, as covers that no network has seen."""
+    for image in pictures_among(files):
+        if {"dreambooth", "objects"} & {folder.name.lower() for folder in image.parents[1:3]}:
+            name, read_faces = image.parent.name, partial(unlabelled_faces, 0)
+            yield Photo("objects", name, not fold_of(name) % 5, partial(read_color, image), read_faces, True)
+
+
+def _fairface_groups(files: list[Path]) -> Iterator[tuple[str, tuple[str, ...]]]:
+    for table in (path for path in files if re.fullmatch(r"fairface_label_\w+\.csv", path.name.lower())):
+        for name, age, sex, origin, *_ in (row for row in csv.reader(read_lines(table)) if len(row) > 3):
+            yield name, (f"aged {_AGES_AS_DATES.get(age, age)}", sex, origin)
+
+
+def _fairface(files: list[Path]) -> Iterator[Photo]:
+    groups = dict(_fairface_groups(files))
+    for image in pictures_among(files):
+        if image.parent.name in ("train", "val") and re.match(r"fair.?face", image.parent.parent.name.lower()):
+            name, read_face = f"{image.parent.name}/{image.name}", partial(_one_face, box=_FAIRFACE_BOX)
+            is_held_out, read_image = image.parent.name == "val", partial(read_color, image)
+            yield Photo("fairface", name, is_held_out, read_image, read_face, groups=groups.get(name, ()))
+
+
+def _pointing_face(labels: Path) -> np.ndarray:
+    with naming(labels):
+        middle, sides = parse_numbers("\n".join(read_lines(labels)[-4:]), (4,), "a box's middle and size").reshape(2, 2)
+    return _one_face(box=np.r_[middle - sides / 2, middle + sides / 2])
+
+
+def _pointing04(files: list[Path]) -> Iterator[Photo]:
+    """The angles in its names are where people were told to look, which is too rough to be a label."""
+    for image in pictures_among(files):
+        if named := re.fullmatch(r"person(?:ne)?(\d\d)\d{3}[+-]\d+[+-]\d+", image.stem):
+            is_held_out, read_face = (
+                int(named[1]) > _LAST_POINTING_TRAINEE,
+                partial(_pointing_face, image.with_suffix(".txt")),
+            )
+            yield Photo("pointing04", image.stem, is_held_out, partial(read_color, image), read_face, True)

@@ -31,6 +31,7 @@ FACE_LABEL = np.dtype(
         ("rotation", "f4", (3, 3)),  # with z along the ray through the face
         ("shape", "f2", (LANDMARK_COUNT, 3)),  # in the face frame
         ("pose_class", "f4"),
+        ("seen", "f2", LANDMARK_COUNT),  # a teacher's chance that nothing in the photo covers each landmark
     ]
 )
 """In the image's pixels. What a data set does not know is NaN."""
@@ -41,7 +42,7 @@ _OTHER_SIDE = np.array([1, -1, 1])
 
 @dataclass
 class Picture:
-    image: np.ndarray  # RGB or grey
+    image: np.ndarray  # RGB or grey; RGBA for a thing to cover faces with
     faces: np.ndarray  # of FACE_LABEL; a close-up is about its only one
     source: str
     is_complete: bool = False  # every face is labelled, so the rest is background
@@ -105,6 +106,7 @@ def moved(faces: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         for name in ("points", "point_weights"):
             faces[name] = faces[name][:, MIRRORED_POINTS]
         faces["pose_class"] *= -1
+        faces["seen"] = faces["seen"][:, MIRRORED_LANDMARKS]
     return faces
 
 

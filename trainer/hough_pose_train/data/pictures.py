@@ -20,15 +20,22 @@ from hough_pose_train.data.picture_shards import INDEX, PictureShard
 from hough_pose_train.data.shards import find_shards
 
 # How often each source is drawn. The sets differ tenfold in size, and the small ones have the best labels.
-_OVERVIEW_SHARES = {"wider": 68.0, "rooms": 10.0, "lfw": 6.0, "300w": 6.0, "300w_lp": 10.0}
+_OVERVIEW_SHARES = {"wider": 80.0, "rooms": 13.0, "objects": 4.0, "pointing04": 3.0}
 _CLOSE_UP_SHARES = {
-    "300w": 21.0,
-    "lfw": 21.0,
-    "300w_lp": 14.0,
-    "wider": 7.0,
-    "wider_box": 13.0,
-    "turned": 8.0,
-    "decoy": 16.0,
+    "300w": 17.0,
+    "lfw": 15.0,
+    "300w_lp": 13.0,
+    "wider": 14.0,
+    "wider_box": 10.0,
+    "fairface": 10.0,
+    "fairface_box": 0.0,  # its box is a guess, so it waits for a teacher
+    "pointing04": 2.5,
+    "pointing04_box": 0.7,
+    "wider_decoy": 9.0,
+    "rooms_decoy": 3.5,
+    "objects_decoy": 3.0,
+    "pointing04_decoy": 0.3,
+    "clutter": 2.5,
 }
 _OTHER_SHARE, _DECOY_SHARE = 30.0, 0.2
 
@@ -37,6 +44,7 @@ class Part(Protocol):
     sources: np.ndarray
     overviews: np.ndarray
     close_ups: np.ndarray
+    covers: np.ndarray
 
     def __getitem__(self, index: int) -> Picture: ...
 
@@ -47,24 +55,28 @@ class _Photos:
     def __init__(self, photos: Sequence[Photo]) -> None:
         self._photos, self.sources = photos, np.array([photo.source for photo in photos])
         self.overviews = self.close_ups = np.arange(len(photos))
+        self.covers = np.arange(0)
 
     def __getitem__(self, index: int) -> Picture:
         return self._photos[index].read()
 
 
-class _Urn:
+class SourceSampler:
+    """Draws a source by its share, and then one of its pictures."""
+
     def __init__(self, parts: Sequence[Part], kind: str, shares: dict[str, float]) -> None:
         self.members: dict[str, list[tuple[Part, int]]] = defaultdict(list)
         for part in parts:
-            for index in getattr(part, kind):
-                self.members[str(part.sources[index])].append((part, index))
-        self._groups = list(self.members.values())
+            for index in getattr(part, kind).tolist():
+                if shares.get(source := str(part.sources[index]), _OTHER_SHARE):
+                    self.members[source].append((part, index))
+        self._sources = list(self.members)
         self._ends = np.cumsum([shares.get(source, _OTHER_SHARE) for source in self.members])
 
-    def draw(self, rng: Generator) -> Picture:
-        if not self._groups:
+    def draw(self, rng: Generator, source: str = "") -> Picture:
+        if not self._sources:
             raise InputError("the data has no picture for this stage")
-        group = self._groups[np.searchsorted(self._ends, rng.random() * self._ends[-1])]
+        group = self.members[source or self._sources[np.searchsorted(self._ends, rng.random() * self._ends[-1])]]
         part, index = group[rng.integers(len(group))]
         return part[index]
 
@@ -76,20 +88,32 @@ class Pictures:
             raise InputError(f"{root}: shards hold every fold of LFW but 0; for fold {fold}, give the set itself")
         own = [photo for recording in find_own(root) for photo in recording.photos()]
         parts.append(_Photos([photo for photo in find_photos(root) if not is_tested_in(photo, fold)] + own))
-        self._overviews = _Urn(parts, "overviews", _OVERVIEW_SHARES)
-        self._close_ups = _Urn(parts, "close_ups", _CLOSE_UP_SHARES)
+        self._overviews = SourceSampler(parts, "overviews", _OVERVIEW_SHARES)
+        self._close_ups = SourceSampler(parts, "close_ups", _CLOSE_UP_SHARES)
+        self._covers = SourceSampler(parts, "covers", {})
         if not self._overviews.members and not self._close_ups.members:
             raise InputError(
                 f"{root}: no training photos here: from `photos`, with a labels.jsonl, or in the layout of a known set"
             )
         self.summary = {
             f"{source}_{kind}": len(members)
-            for kind, urn in (("overviews", self._overviews), ("close_ups", self._close_ups))
-            for source, members in urn.members.items()
+            for kind, sampler in (
+                ("overviews", self._overviews),
+                ("close_ups", self._close_ups),
+                ("covers", self._covers),
+            )
+            for source, members in sampler.members.items()
         }
 
     def overview(self, rng: Generator) -> Picture:
         return self._overviews.draw(rng)
+
+    def texture(self, rng: Generator) -> Picture | None:
+        """A photo of anything but a face, if the data has one."""
+        return self._close_ups.draw(rng, "clutter") if "clutter" in self._close_ups.members else None
+
+    def cover(self, rng: Generator, source: str) -> Picture | None:
+        return self._covers.draw(rng, source) if source in self._covers.members else None
 
     def close_up(self, rng: Generator) -> Picture:
         """With one face or decoy as its only label."""
@@ -99,4 +123,6 @@ class Pictures:
         faces = picture.faces[(picture.faces["presence"] == 1) & (picture.faces["size"] > SMALLEST_SIZE)]
         anchor, size = rng.random(2) * picture.image.shape[1::-1], math.exp(rng.uniform(3, 5.5))
         is_decoy = not len(faces) or (rng.random() < _DECOY_SHARE and not is_on_a_face(anchor, size, picture.faces))
-        return Picture(picture.image, decoy_at(anchor, size) if is_decoy else rng.choice(faces, 1), picture.source)
+        return Picture(
+            picture.image, decoy_at(anchor, size) if is_decoy else faces[[rng.integers(len(faces))]], picture.source
+        )

@@ -18,7 +18,9 @@ from hough_pose_train.data.photo_sets import find_photos
 from hough_pose_train.data.shards import Shard, find_shards, is_held_out
 from hough_pose_train.data.view import View
 from hough_pose_train.evaluation import plots, synthetic
+from hough_pose_train.evaluation.clips import CLIPS
 from hough_pose_train.evaluation.halves import compare_halves
+from hough_pose_train.evaluation.hard_faces import covered_faces, rolled_faces, tall_faces
 from hough_pose_train.evaluation.noise import noise_figures
 from hough_pose_train.evaluation.photos import PHOTO_PROTOCOLS
 from hough_pose_train.evaluation.poses import answers, pose_figures, posed_frames
@@ -31,18 +33,22 @@ _NOISE_FRAMES, _TRACKED_SEQUENCES = 150, 10
 _BOTH = ("depth", "color")
 
 
-def evaluate(estimator: Estimator, roots: Sequence[Path], output: Path) -> None:
-    """Prints the figures as they come, and writes them and the plots to a new folder."""
+def evaluate(estimator: Estimator, roots: Sequence[Path], output: Path, is_validation: bool = False) -> None:
+    """Prints the figures as they come, and writes them and the plots to a new folder.
+
+    `is_validation` scores only the photos that thresholds are chosen on, and none whose figures are reported.
+    """
     output.mkdir()
     report = {}
     for root in roots:
         if not root.exists():
             raise InputError(f"{root}: no such folder")
-    for name, figures in _results(estimator, [root.resolve() for root in roots], output):
+    roots = [root.resolve() for root in roots]
+    for name, figures in _photos(estimator, roots, True) if is_validation else _results(estimator, roots, output):
         report[name] = {
             key: value if isinstance(value, int) else round(float(value), 3) for key, value in figures.items()
         }
-        print(name, *(f"  {key:<36}{value:>9g}" for key, value in report[name].items()), sep="\n", flush=True)
+        print(name, *(f"  {key:<40}{value:>9g}" for key, value in report[name].items()), sep="\n", flush=True)
     if not report:
         known = ", ".join(RECORDINGS)
         raise InputError(
@@ -62,14 +68,32 @@ def _results(estimator: Estimator, roots: Sequence[Path], output: Path) -> Resul
                 yield name, pose_figures(answers(estimator.estimate, OwnRecording(folder).posed_frames()))
             elif "depth" in estimator.finders:
                 yield from _recorded(estimator, folder, name)
-    if "color" in estimator.finders:
-        photos = [photo for root in roots for photo in find_photos(root) if photo.is_held_out]
-        for source, protocol in PHOTO_PROTOCOLS.items():
-            if some := [photo for photo in photos if photo.source == source]:
-                yield f"{source}, held out", protocol(estimator, some)
+        for path in paths:
+            if "color" in estimator.finders and path.name in CLIPS and path.parent.name in ("clips", "stills"):
+                yield path.relative_to(root.parent).as_posix(), CLIPS[path.name](estimator, path)
+    yield from _photos(estimator, roots, False)
     shards = [Shard(folder) for root in roots for folder in find_shards(root) if is_held_out(folder)]
     if shards and "depth" in estimator.finders:
         yield from _synthetic(estimator, [shard[index] for shard in shards for index in range(len(shard))], output)
+
+
+def _photos(estimator: Estimator, roots: Sequence[Path], is_validation: bool) -> Results:
+    if "color" not in estimator.finders:
+        return
+    sets, split = defaultdict(list), "validation" if is_validation else "held out"
+    for photo in (photo for root in roots for photo in find_photos(root)):
+        if photo.is_validation if is_validation else photo.is_held_out:
+            sets[photo.source].append(photo)
+    # One part of 300W-LP has no rotations.
+    sets["300w_lp"] = [photo for photo in sets["300w_lp"] if np.isfinite(photo.read_faces()["rotation"]).all()]
+    for source, protocol in PHOTO_PROTOCOLS.items():
+        if sets[source]:
+            yield f"{source}, {split}", protocol(estimator, sets[source])
+    if posed := sets[source := "300w_lp" if is_validation else "aflw2000"]:
+        if sets["objects"]:
+            yield f"{source} half covered, {split}", covered_faces(estimator, posed, sets["objects"])
+        yield f"{source} at any roll, {split}", rolled_faces(estimator, posed)
+        yield f"{source} taller than the frame, {split}", tall_faces(estimator, posed)
 
 
 def _recorded(estimator: Estimator, folder: Path, name: str) -> Results:

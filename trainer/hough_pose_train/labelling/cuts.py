@@ -16,7 +16,9 @@ _LONGEST_SIDE = 1024
 def overview(picture: Picture) -> Picture:
     """Grey, and no larger than the search network can use."""
     height, width = picture.image.shape[:2]
-    scale = _LONGEST_SIDE / min(width, height) if picture.is_complete else LARGEST_SIZE / picture.faces["size"].max()
+    scale = _LONGEST_SIDE / min(width, height)
+    if len(picture.faces):
+        scale = min(scale, LARGEST_SIZE / picture.faces["size"].min())
     scale = min(float(scale), 1)
     image = cv2.resize(as_grey(picture.image), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     matrix = np.array([[scale, 0, (scale - 1) / 2], [0, scale, (scale - 1) / 2]])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,17 +12,30 @@ from hough_pose.backends.runner import Runner
 from hough_pose.estimation.spots import find_spots
 from hough_pose.geometry.resample import as_grey
 from hough_pose_train.data.picture import Picture, decoy_at, is_on_a_face
-from hough_pose_train.labelling.cuts import close_up
+from hough_pose_train.labelling.cuts import CLOSE_UP_SIZE, close_up
 
-_MOST_A_PHOTO = 5
+_MOST_A_PHOTO = {"objects": 24, "pointing04": 1}  # pets are few and the likeliest mistake; Pointing'04 repeats itself
+_USUAL_MOST = 5
+_CLUTTER_A_PHOTO = {"objects": 8, "rooms": 1, "wider": 1}
 _LEAST_SHARE = 0.03
 
 
 def decoys(rng: Generator, picture: Picture, search: Runner) -> Iterator[Picture]:
     """The search's worst mistakes in a fully labelled picture."""
     image, faces = picture.image, picture.faces
-    if not len(faces):
+    if picture.source == "rooms":
         image = np.ascontiguousarray(np.rot90(image, int(rng.integers(4)) * (rng.random() < 0.5)))
     spots = find_spots(search, as_grey(image), _LEAST_SHARE)
-    for spot in [spot for spot in spots if not is_on_a_face(spot.anchor, spot.size, faces)][:_MOST_A_PHOTO]:
-        yield close_up(image, decoy_at(spot.anchor, spot.size), "decoy")
+    wrong = [spot for spot in spots if not is_on_a_face(spot.anchor, spot.size, faces)]
+    for spot in wrong[: _MOST_A_PHOTO.get(picture.source, _USUAL_MOST)]:
+        yield close_up(image, decoy_at(spot.anchor, spot.size), f"{picture.source}_decoy")
+
+
+def clutter(rng: Generator, picture: Picture) -> Iterator[Picture]:
+    """Sharp close-ups of anything but faces, from a fully labelled picture. They also texture covers."""
+    sides, faces = np.array(picture.image.shape[1::-1]), picture.faces
+    for _ in range(_CLUTTER_A_PHOTO.get(picture.source, 0)):
+        size = math.exp(rng.uniform(math.log(CLOSE_UP_SIZE * 0.7), math.log(max(sides.min() / 2, CLOSE_UP_SIZE))))
+        anchor = size + rng.random(2) * (sides - 2 * size)
+        if (np.abs(faces["anchor"] - anchor).max(1) > size + faces["size"] / 2).all():
+            yield close_up(picture.image, decoy_at(anchor, size), "clutter")

@@ -1,6 +1,6 @@
-"""Runs MediaPipe Face Mesh on an array of square pictures: `python face_mesh_script.py IN.npy OUT.npy`.
+"""Runs MediaPipe's Face Landmarker on square pictures: `python face_mesh_script.py MODEL.task IN.npy OUT.npy`.
 
-MediaPipe pins an old NumPy, so this runs in an environment of its own and imports nothing of ours.
+It runs in an environment of its own, since MediaPipe brings another OpenCV, and imports nothing of ours.
 """
 
 import sys
@@ -9,14 +9,14 @@ import mediapipe
 import numpy as np
 
 
-def main(source: str, target: str) -> None:
-    images = np.load(source, mmap_mode="r")
+def main(model: str, source: str, target: str) -> None:
+    images, vision = np.load(source, mmap_mode="r"), mediapipe.tasks.vision
     meshes = np.full((len(images), 478, 3), np.nan, np.float32)
-    options = {"static_image_mode": True, "refine_landmarks": True, "min_detection_confidence": 0.3}
-    with mediapipe.solutions.face_mesh.FaceMesh(**options) as finder:
+    options = vision.FaceLandmarkerOptions(mediapipe.tasks.BaseOptions(model), min_face_detection_confidence=0.3)
+    with vision.FaceLandmarker.create_from_options(options) as landmarker:
         for mesh, image in zip(meshes, images, strict=True):
-            for face in finder.process(np.ascontiguousarray(image)).multi_face_landmarks or ():
-                mesh[:] = np.array([(point.x, point.y, point.z) for point in face.landmark]) * len(image) - 0.5
+            for face in landmarker.detect(mediapipe.Image(mediapipe.ImageFormat.SRGB, np.array(image))).face_landmarks:
+                mesh[:] = np.array([(point.x, point.y, point.z) for point in face]) * len(image) - 0.5
     np.save(target, meshes)
 
 

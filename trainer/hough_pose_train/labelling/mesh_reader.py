@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,17 +16,24 @@ from hough_pose_train.labelling.cuts import CLOSE_UP_SIDE
 
 _IRISES = [468, 473]
 _RIDGE = 150.0
+WITHOUT_NETWORK = ("unshare", "--map-root-user", "--net")  # MediaPipe reports its use to Google, and has no switch
 
 
-def find_meshes(images: Sequence[np.ndarray], python: Path) -> np.ndarray:
+class MediaPipe(NamedTuple):
+    python: Path  # an interpreter that has it
+    model: Path  # the Face Landmarker's .task file
+
+
+def find_meshes(images: Sequence[np.ndarray], mediapipe: MediaPipe) -> np.ndarray:
     """Two meshes a close-up, the second from its mirror image; NaN where MediaPipe saw no face."""
     with tempfile.TemporaryDirectory() as scratch:
         source, target = Path(scratch, "images.npy"), Path(scratch, "meshes.npy")
         np.save(source, [view for image in images for view in (image, image[:, ::-1])])
         script = Path(__file__).with_name("face_mesh_script.py")
-        done = subprocess.run([python, "-I", script, source, target], capture_output=True, text=True, check=False)
+        command = [*WITHOUT_NETWORK, mediapipe.python, "-I", script, mediapipe.model, source, target]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode:
-            raise InputError(f"{python} could not run MediaPipe: {done.stderr.strip().splitlines()[-1]}")
+            raise InputError(f"{mediapipe.python} could not run MediaPipe: {done.stderr.strip().splitlines()[-1]}")
         return np.load(target).reshape(len(images), 2, -1, 3)
 
 

@@ -9,19 +9,18 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from hough_pose import Estimator
 from hough_pose.backends import open_runner
 from hough_pose.errors import InputError
 from hough_pose.model import Model
-from hough_pose_train.data.photo_sets import Photo, find_photos
+from hough_pose_train.data.photo_sets import Photo, find_photos, is_tested_in
 from hough_pose_train.data.picture import Picture
 from hough_pose_train.data.picture_shards import write_picture_shard
+from hough_pose_train.labelling.cut_outs import cut_outs
 from hough_pose_train.labelling.cuts import close_up, overview
-from hough_pose_train.labelling.decoys import decoys
+from hough_pose_train.labelling.decoys import clutter, decoys
 from hough_pose_train.labelling.face_model import FaceModel
 from hough_pose_train.labelling.labeller import complete
-from hough_pose_train.labelling.mesh_reader import MeshReader, find_meshes
-from hough_pose_train.labelling.turned_faces import turned_faces
+from hough_pose_train.labelling.mesh_reader import MediaPipe, MeshReader, find_meshes
 from hough_pose_train.synthesis.pack import Pack
 
 _PHOTOS_A_SHARD = 500
@@ -29,7 +28,7 @@ _SMALLEST_FACE, _SMALLEST_FOR_MEDIAPIPE = 20, 48
 
 
 def _training_photos(root: Path) -> list[Photo]:
-    photos = [photo for photo in find_photos(root) if not photo.is_held_out]
+    photos = [photo for photo in find_photos(root) if not is_tested_in(photo, 0)]
     if not photos:
         raise InputError(f"{root}: no training photos in the layout of a known set")
     return photos
@@ -50,7 +49,7 @@ def _shards(photos: Sequence[Photo], output: Path, prefix: str) -> Iterator[tupl
             yield folder, _read(photos[start : start + _PHOTOS_A_SHARD])
 
 
-def _mesh_reader(photos: Sequence[Photo], mediapipe: Path) -> MeshReader:
+def _mesh_reader(photos: Sequence[Photo], mediapipe: MediaPipe) -> MeshReader:
     cuts = [close_up(one.image, one.faces, one.source) for one in _read([p for p in photos if p.source == "300w"])]
     if not cuts:
         raise InputError("reading MediaPipe's landmarks is learnt from 300-W's training photos, and there are none")
@@ -58,37 +57,38 @@ def _mesh_reader(photos: Sequence[Photo], mediapipe: Path) -> MeshReader:
     return MeshReader(find_meshes([cut.image for cut in cuts], mediapipe), landmarks)
 
 
-def prepare_photos(root: Path, output: Path, pack: Path, mediapipe: Path | None) -> None:
-    """`mediapipe` is the Python of an environment that has it. Without it, only the sets' own landmarks are used."""
-    photos, model = _training_photos(root), FaceModel(Pack(pack))
+def prepare_photos(root: Path, output: Path, pack: Path, mediapipe: MediaPipe | None) -> None:
+    """Without `mediapipe`, only the sets' own landmarks are used."""
+    photos, model, rng = _training_photos(root), FaceModel(Pack(pack)), np.random.default_rng(0)
     reader = _mesh_reader(photos, mediapipe) if mediapipe else None
     for folder, pictures in _shards(photos, output, "photos"):
         cuts: list[Picture] = []
+        things: list[Picture] = []
         overviews, legible = [], []
         for picture in pictures:
-            overviews.append(overview(picture))
+            if picture.is_complete:
+                overviews.append(overview(picture))
+                things += clutter(rng, picture)
             for index in np.flatnonzero((picture.faces["presence"] == 1) & (picture.faces["size"] >= _SMALLEST_FACE)):
-                legible += [len(cuts)] * int(picture.faces["size"][index] >= _SMALLEST_FOR_MEDIAPIPE)
+                if picture.faces["size"][index] >= _SMALLEST_FOR_MEDIAPIPE and picture.source != "fairface":
+                    legible.append(len(cuts))
                 cuts.append(close_up(picture.image, picture.faces[[index]], picture.source))
         guesses, doubts = np.full((len(cuts), 70, 3), np.nan), np.full(len(cuts), np.inf)
         if reader and mediapipe and legible:
             guesses[legible], doubts[legible] = reader(find_meshes([cuts[index].image for index in legible], mediapipe))
         for cut, guess, doubt in zip(cuts, guesses, doubts, strict=True):
             complete(cut, guess, doubt, model)
-            cut.source += "_box" if np.isnan(cut.faces["up"][0, 0]) else ""
-        write_picture_shard(folder, overviews + cuts)
+        write_picture_shard(folder, overviews + cuts + things)
+    if not (output / "covers").exists() and (covers := list(cut_outs(root))):
+        write_picture_shard(output / "covers", covers)
 
 
-def mine_photos(root: Path, output: Path, pack: Path, model: Model, seed: int) -> None:
-    """Adds what a model got wrong as decoys, and the turned faces that it is sure of."""
+def mine_photos(root: Path, output: Path, model: Model, seed: int) -> None:
+    """Adds what a model got wrong as decoys."""
     if "search" not in model.modalities.get("color", {}):
         raise InputError(f"{model.folder}: the model has no colour search to take mistakes from")
     search, rng = open_runner(model, model.modalities["color"]["search"], "cpu", 1), np.random.default_rng(seed)
-    estimator, face_model = Estimator(model.folder, "cpu", inputs="color"), FaceModel(Pack(pack))
     photos = [photo for photo in _training_photos(root) if photo.is_complete]
     for folder, pictures in _shards(photos, output, f"mined-{seed}"):
-        found: list[Picture] = []
-        for picture in pictures:
-            found += [*decoys(rng, picture, search), *turned_faces(picture, estimator, face_model)]
-        if found:
+        if found := [decoy for picture in pictures for decoy in decoys(rng, picture, search)]:
             write_picture_shard(folder, found)

@@ -1,13 +1,12 @@
-# The shipped colour model. Its data is what `hough-pose-train photos` writes.
+# The shipped colour model. Its data is what `hough-pose-train photos` and `label` write.
 modality: color
-minutes: 170
+minutes: 720
 seed: 0
 device: auto
 stages:
   search:
     network: color_search
-    arguments: {widths: [16, 32, 48, 64]}
-    # The least share of a face's patches that makes a candidate, and the log-odds that make up for rare decoys in training.
+    arguments: {widths: [16, 16, 32, 48], stem_kernel: 4, depths: [0, 1]}
     settings: {least_share: 0.12, prior: -1.7}
     share: 0.3
     batch_size: 64
@@ -16,10 +15,19 @@ stages:
     int8: true
   refine:
     network: color_refine
-    arguments: {widths: [16, 32, 64, 128]}
+    arguments: {widths: [16, 32, 80, 144], patch_width: 96, sees_covers: true}
     settings: {}
-    share: 0.7
+    share: 0.45
     batch_size: 64
     learning_rate: 0.003
     weight_decay: 0.05
+    int8: true
+  follow:
+    network: color_follow
+    arguments: {widths: [16, 32, 48, 96], blocks: [0, 1, 1], stem_stride: 4, patch_width: 64, sees_covers: true}
+    settings: {}
+    share: 0.25
+    batch_size: 64
+    learning_rate: 0.003
+    weight_decay: 0.03
     int8: true

@@ -15,6 +15,8 @@ TASKS: dict[str, Callable[..., Task[Any]]] = {
     "depth_refine": DepthRefineTask,
     "color_search": ColorSearchTask,
     "color_refine": ColorRefineTask,
+    "color_follow": ColorRefineTask,
+    "color_teacher": ColorRefineTask,
     "paper_depth": PaperDepthTask,
     "paper_color": PaperColorTask,
 }

@@ -34,3 +34,22 @@ def blurred(rng: Generator, image: np.ndarray, most: float) -> np.ndarray:
     kernel = np.zeros((2 * middle + 1,) * 2, np.float32)
     cv2.line(kernel, (middle - end).tolist(), (middle + end).tolist(), 1.0)
     return cv2.filter2D(image, -1, kernel / kernel.sum())
+
+
+def shaded(rng: Generator, image: np.ndarray, spread: float) -> np.ndarray:
+    """Lit unevenly. `spread` is of the logarithm of the light."""
+    light = np.exp(rng.normal(0, spread, (rng.integers(2, 5), rng.integers(2, 5), 1))) * 64
+    light = light.clip(0, 255).astype(np.uint8).repeat(image.size // (image.shape[0] * image.shape[1]), 2)
+    return cv2.multiply(image, cv2.resize(light, image.shape[1::-1]), scale=1 / 64)
+
+
+def dotted(rng: Generator, grey: np.ndarray) -> np.ndarray:
+    """As an infrared camera sees a depth projector's pattern."""
+    noise = _NOISE[rng.integers(len(_NOISE) - grey.size) :][: grey.size].reshape(grey.shape)
+    dots = cv2.GaussianBlur((noise > rng.uniform(1.3, 2.3)).astype(np.float32), (0, 0), rng.uniform(0.4, 0.9))
+    return cv2.multiply(grey, rng.uniform(0.4, 1) + dots * rng.uniform(1, 4), dtype=cv2.CV_8U)
+
+
+def compressed(rng: Generator, image: np.ndarray) -> np.ndarray:
+    _, content = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(12, 70))])
+    return cv2.imdecode(content, cv2.IMREAD_UNCHANGED)

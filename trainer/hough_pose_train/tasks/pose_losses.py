@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from hough_pose.networks.pose_votes import SECTOR_DIRECTIONS, six_d
 from hough_pose.networks.refine import POSITION_UNIT, TAIL_DEGREES
-from hough_pose_train.tasks.task import length, weighted_mean
+from hough_pose_train.tasks.task import constant, length, weighted_mean
 
 _SECTOR_SHARPNESS = 5.0
 
@@ -17,7 +17,7 @@ def pose_losses(outputs: dict[str, Tensor], rotation: Tensor, position: Tensor) 
     """A target that is NaN gives no gradient."""
     known = torch.stack([position[:, 0], rotation[:, 0, 0]], 1).isfinite().float()
     rotation, position = rotation.nan_to_num(), position.nan_to_num()
-    directions = rotation.new_tensor(SECTOR_DIRECTIONS[: outputs["sector_logits"].shape[1]])
+    directions = constant(SECTOR_DIRECTIONS[: outputs["sector_logits"].shape[1]], rotation.device)
     sectors = (rotation[..., 0] @ directions.T * _SECTOR_SHARPNESS).softmax(1)
     vote_errors = torch.stack(
         [
@@ -46,7 +46,8 @@ def pose_losses(outputs: dict[str, Tensor], rotation: Tensor, position: Tensor) 
 def _covariance_loss(outputs: dict[str, Tensor], rotation: Tensor, position_error: Tensor) -> Tensor:
     """The likelihood of the mode's error under Student's t."""
     turn = rotation @ outputs["rotation"].mT
-    axis = (turn - turn.mT)[:, (2, 0, 1), (1, 2, 0)] / 2
+    skew = (turn - turn.mT) / 2
+    axis = torch.stack([skew[:, 2, 1], skew[:, 0, 2], skew[:, 1, 0]], 1)
     angle = torch.atan2(length(axis), (turn.diagonal(dim1=1, dim2=2).sum(1) - 1) / 2)
     error = torch.cat([position_error, axis * (angle / length(axis))[:, None]], 1).detach()
     factor = outputs["covariance_factor"]

@@ -40,7 +40,8 @@ class Batches(IterableDataset[Example]):
         rng = np.random.default_rng([*self.seed, worker.id if worker else 0])
         while True:
             examples = [self._example(rng) for _ in range(self.size)]
-            yield {key: np.stack([example[key] for example in examples], dtype=np.float32) for key in examples[0]}
+            kinds = {key: np.uint8 if value.dtype == np.uint8 else np.float32 for key, value in examples[0].items()}
+            yield {key: np.stack([example[key] for example in examples], dtype=kind) for key, kind in kinds.items()}
 
     def _example(self, rng: Generator) -> Example:
         for _ in range(_MOST_FAULTS_IN_A_ROW):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator
 from contextlib import closing, nullcontext
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import torch
 from hough_pose_train.data import TrainingData
 from hough_pose_train.training.batches import Batches, batch_loader, stage_task
 from hough_pose_train.training.checkpoint import checkpoint_path
+from hough_pose_train.training.echoing import Batch, echoed
 from hough_pose_train.training.journal import Journal
 from hough_pose_train.training.recipe import Recipe
 from hough_pose_train.training.state import TrainingState
@@ -21,7 +23,9 @@ _EXAMPLES_FOR_STATISTICS = 512
 
 
 def _has_fast_bfloat16(device: torch.device) -> bool:
-    return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def train_stage(recipe: Recipe, name: str, data: TrainingData, run: Path, team: Team, workers: int) -> None:
@@ -35,12 +39,17 @@ def train_stage(recipe: Recipe, name: str, data: TrainingData, run: Path, team: 
         sample = next(iter(Batches(task, data, _EXAMPLES_FOR_STATISTICS, (recipe.seed,))))
         state.network.measure_inputs(torch.from_numpy(sample[inputs[0]]).to(device))
     stream = Batches(task, data, stage.batch_size, (recipe.seed, state.step, team.rank))
-    batches = iter(batch_loader(stream, workers, pin_memory=device.type == "cuda"))
+    loader = batch_loader(stream, workers, pin_memory=device.type == "cuda")
+    batches: Iterator[Batch] = (
+        {key: value.to(device, non_blocking=True) for key, value in one.items()} for one in loader
+    )
+    batches = echoed(batches, stage.echoes, task) if stage.echoes > 1 else batches
+    torch.backends.cudnn.benchmark = True  # every batch has the same shape
     network, budget = team.sharing(state.network), recipe.minutes * 60 * stage.share
     began, saved_at = time.monotonic() - state.seconds, state.seconds
     with closing(Journal(run, name, state.seconds, budget)) if team.is_leader else nullcontext() as journal:
         while state.seconds < budget:
-            batch = {key: value.to(device, non_blocking=True) for key, value in next(batches).items()}
+            batch = next(batches)
             # Not under torch.compile: in torch 2.13 its CPU gradients for the search network are wrong.
             with torch.autocast(device.type, torch.bfloat16, _has_fast_bfloat16(device)):
                 outputs = network(*(batch[key] for key in inputs))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import defaultdict
 from typing import Any
 
 import torch
@@ -9,6 +11,7 @@ import torch
 from hough_pose.networks.layers import Network
 
 _WARM_UP_STEPS, _DECAY_SHARE = 100, 0.6
+_BACKBONE_RATE, _LAYER_DECAY = 0.1, 0.85
 _PAPER_DECAY, _PAPER_EPOCHS, _MOST_MOMENTUM = 0.998, 1500, 0.95
 
 
@@ -16,12 +19,14 @@ class Optimizer:
     _parts: list[torch.optim.Optimizer]
 
     def step(self, learning_rate: float, step: int, progress: float) -> None:
-        raise NotImplementedError
+        """A warm-up and a linear decay."""
+        self._step_with(lr=learning_rate * min((step + 1) / _WARM_UP_STEPS, 1, (1 - progress) / _DECAY_SHARE))
 
     def _step_with(self, **settings: float) -> None:
         for part in self._parts:
             for group in part.param_groups:
                 group.update(settings)
+                group["lr"] *= group.get("rate_share", 1)
             part.step()
 
     def state_dict(self) -> list[dict[str, Any]]:
@@ -33,7 +38,7 @@ class Optimizer:
 
 
 class Muon(Optimizer):
-    """Muon for the hidden convolutions and AdamW for the rest, with a warm-up and a linear decay."""
+    """Muon for the hidden convolutions and AdamW for the rest."""
 
     def __init__(self, network: Network, weight_decay: float) -> None:
         named = dict(network.named_parameters())
@@ -53,7 +58,24 @@ class Muon(Optimizer):
     def step(self, learning_rate: float, step: int, progress: float) -> None:
         for matrix, kernel in zip(self._matrices, self._kernels, strict=True):
             matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
-        self._step_with(lr=learning_rate * min((step + 1) / _WARM_UP_STEPS, 1, (1 - progress) / _DECAY_SHARE))
+        super().step(learning_rate, step, progress)
+
+
+class AdamW(Optimizer):
+    """For a network with a pretrained `backbone`, whose layers learn the slower the earlier they come."""
+
+    def __init__(self, network: Network, weight_decay: float) -> None:
+        groups: dict[tuple[float, float], list[torch.Tensor]] = defaultdict(list)
+        layers = {name: re.search(r"\.layer\.(\d+)\.", name) for name, _ in network.named_parameters()}
+        last = max((int(found[1]) for found in layers.values() if found), default=0)
+        for name, value in network.named_parameters():
+            later = last - (int(found[1]) if (found := layers[name]) else 0)
+            share = _BACKBONE_RATE * _LAYER_DECAY**later if name.startswith("backbone.") else 1.0
+            groups[share, weight_decay * (value.ndim > 1)].append(value)
+        settings = [
+            {"params": some, "rate_share": share, "weight_decay": decay} for (share, decay), some in groups.items()
+        ]
+        self._parts = [torch.optim.AdamW(settings, betas=(0.9, 0.98), fused=True)]
 
 
 class Nesterov(Optimizer):
@@ -67,7 +89,7 @@ class Nesterov(Optimizer):
         self._step_with(lr=learning_rate * _PAPER_DECAY ** int(progress * _PAPER_EPOCHS), momentum=momentum)
 
 
-OPTIMIZERS: dict[str, type[Muon | Nesterov]] = {"muon": Muon, "nesterov": Nesterov}
+OPTIMIZERS: dict[str, type[Muon | AdamW | Nesterov]] = {"muon": Muon, "adamw": AdamW, "nesterov": Nesterov}
 
 
 def _as_matrix(kernel: torch.Tensor) -> torch.Tensor:

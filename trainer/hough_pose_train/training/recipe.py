@@ -14,6 +14,7 @@ from omegaconf.errors import OmegaConfBaseException
 from hough_pose.errors import InputError
 from hough_pose.estimation.estimator import FINDERS
 from hough_pose.model import Model
+from hough_pose_train.teacher import TEACHER
 from hough_pose_train.training.optimizer import OPTIMIZERS
 
 _BUILT_IN = Path(__file__).parents[1] / "recipes"
@@ -31,6 +32,7 @@ class StageRecipe:
     optimizer: str = "muon"
     loss_weights: dict[str, float] = field(default_factory=dict)
     int8: bool = False
+    echoes: int = 1  # how often each example is trained on; more than 1 keeps a GPU busy
 
 
 @dataclass
@@ -65,13 +67,19 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
         raise InputError(f"recipe {path}: {error}") from error
     assert isinstance(recipe, Recipe)
     networks = tuple(values.network for values in recipe.stages.values())
-    if networks not in FINDERS or recipe.modality not in ("depth", "color") or recipe.modality not in networks[0]:
+    if (
+        networks not in {*FINDERS, (TEACHER,)}
+        or recipe.modality not in ("depth", "color")
+        or recipe.modality not in networks[0]
+    ):
         raise InputError(f"recipe {path}: modality '{recipe.modality}' with {networks} is not one of {list(FINDERS)}")
     if unknown := {values.optimizer for values in recipe.stages.values()} - set(OPTIMIZERS):
-        raise InputError(f"recipe {path}: there is no optimizer '{unknown.pop()}', only {' and '.join(OPTIMIZERS)}")
+        raise InputError(f"recipe {path}: there is no optimizer '{unknown.pop()}', only {', '.join(OPTIMIZERS)}")
     amounts = {"minutes": recipe.minutes}
     for stage, values in recipe.stages.items():
-        amounts |= {f"stages.{stage}.{key}": getattr(values, key) for key in ("share", "batch_size", "learning_rate")}
+        amounts |= {
+            f"stages.{stage}.{key}": getattr(values, key) for key in ("share", "batch_size", "learning_rate", "echoes")
+        }
     for key, value in amounts.items():
         if not value > 0:
             raise InputError(f"recipe {path}: {key} must be more than 0, not {value}")

@@ -16,6 +16,7 @@ from hough_pose.errors import InputError
 from hough_pose.model import MANIFEST
 from hough_pose_train.data import open_data
 from hough_pose_train.export.folder import export_model
+from hough_pose_train.teacher import TEACHER
 from hough_pose_train.training.checkpoint import checkpoint_path
 from hough_pose_train.training.loop import train_stage
 from hough_pose_train.training.recipe import Recipe
@@ -42,7 +43,9 @@ def train(recipe: Recipe, data: Path, run: Path, stages: Sequence[str] = (), wor
             (run / "run-data.json").write_text(json.dumps({"folder": str(data.resolve()), **dataset.summary}) + "\n")
         for name in stages or recipe.stages:
             train_stage(recipe, name, dataset, run, team, workers)
-    if team.is_leader and (recipe.init or all(checkpoint_path(run, name).exists() for name in recipe.stages)):
+    if any(stage.network == TEACHER for stage in recipe.stages.values()):
+        print(f"The teacher is in {run}, for `label`")
+    elif team.is_leader and (recipe.init or all(checkpoint_path(run, name).exists() for name in recipe.stages)):
         export_model(run, run / "model", overwrite=True, data=data)
         print(f"The model is in {run / 'model'}")
 

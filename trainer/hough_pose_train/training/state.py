@@ -12,7 +12,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from hough_pose.backends.torch_runner import load_weights
 from hough_pose.errors import InputError
-from hough_pose.networks import build_network
+from hough_pose_train.teacher import build_trainable
 from hough_pose_train.training.checkpoint import load_checkpoint, save_checkpoint
 from hough_pose_train.training.optimizer import OPTIMIZERS
 from hough_pose_train.training.recipe import Recipe, open_model
@@ -26,7 +26,7 @@ class TrainingState:
     def __init__(self, recipe: Recipe, name: str, device: torch.device) -> None:
         self._recipe, self._stage = recipe, recipe.stages[name]
         torch.manual_seed(recipe.seed)
-        self.network = build_network(self._stage.network, self._stage.arguments)
+        self.network = build_trainable(self._stage.network, self._stage.arguments)
         self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._history: list[dict[str, Any]] = []
         self._learning_rate = self._stage.learning_rate * (recipe.fine_tuning_rate if recipe.init else 1)

@@ -38,12 +38,15 @@ class Team:
         return shared.item()
 
 
+def training_device(name: str) -> torch.device:
+    if name in ("auto", "cuda"):
+        name = f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if name == "cuda" or torch.cuda.is_available() else "cpu"
+    return torch_device(name)
+
+
 @contextmanager
 def join_team(device_name: str) -> Iterator[Team]:
-    if device_name in ("auto", "cuda"):
-        has_gpu = device_name == "cuda" or torch.cuda.is_available()
-        device_name = f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if has_gpu else "cpu"
-    device = torch_device(device_name)
+    device = training_device(device_name)
     if not distributed.is_torchelastic_launched():
         yield Team(device)
         return
