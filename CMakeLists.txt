@@ -35,10 +35,12 @@ install(FILES LICENSE NOTICE DESTINATION share/${PROJECT_NAME})
 if(BUILD_TESTING AND NOT MESSAGES_ONLY)
   find_package(ament_cmake_pytest REQUIRED)
   # From the build folder, so that the tests import the installed package and its messages.
+  # Humble's pytest ignores `pythonpath` in pyproject.toml, so the helpers' folder is given here.
   foreach(part runtime ros)
     ament_add_pytest_test(${part} test/${part} TIMEOUT 900 WORKING_DIRECTORY ${CMAKE_BINARY_DIR}
       ENV PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 "PYTEST_ADDOPTS=--deselect=test/ros/test_colcon.py"
-      APPEND_ENV PYTHONPATH=${CMAKE_INSTALL_PREFIX}/${PYTHON_INSTALL_DIR} LD_LIBRARY_PATH=${CMAKE_INSTALL_PREFIX}/lib)
+      APPEND_ENV PYTHONPATH=${CMAKE_INSTALL_PREFIX}/${PYTHON_INSTALL_DIR} PYTHONPATH=${CMAKE_SOURCE_DIR}/test
+      LD_LIBRARY_PATH=${CMAKE_INSTALL_PREFIX}/lib)
   endforeach()
 endif()
 

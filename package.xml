@@ -22,15 +22,17 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-pip</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
+  <exec_depend>rviz2</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
-  <!-- onnxruntime and rosbags come from pip; the README has the command. hri_msgs and rviz2 are used if present. -->
+  <!-- onnxruntime and rosbags come from pip; the README has the command. hri_msgs is used if present. -->
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>python3-scipy</test_depend>

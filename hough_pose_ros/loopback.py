@@ -11,8 +11,8 @@ def loopback_environment() -> dict[str, str]:
     profile = str(Path(__file__).with_name("fastdds_loopback.xml"))
     return {
         "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
-        "FASTRTPS_DEFAULT_PROFILES_FILE": profile,
-        "FASTDDS_DEFAULT_PROFILES_FILE": profile,
+        "FASTRTPS_DEFAULT_PROFILES_FILE": profile,  # Fast DDS 2, up to Jazzy
+        "FASTDDS_DEFAULT_PROFILES_FILE": profile,  # Fast DDS 3
         # Any other range would replace the profile's transports with ROS's own.
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
         "ROS_LOCALHOST_ONLY": "",

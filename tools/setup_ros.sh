@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes the virtual environment in $1 able to run the node from this checkout.
-# It uses the ROS 2 installation that is sourced, or else installs one from wheels.
+# It uses the ROS 2 installation that is sourced, or else the wheels in that environment.
 set -euo pipefail
 venv=$(realpath "$1")
 cd "$(dirname "$0")/.."
@@ -9,7 +9,6 @@ site_packages=$(python_path purelib)
 packages=(.)
 
 if [[ -z ${ROS_DISTRO:-} ]]; then
-  "$venv/bin/pip" install --quiet --requirement tools/ros-wheels.txt
   # The wheels' CMake files point at the Python headers of the machine that built them.
   sed -i -E "s|\"/[^\"]*/include/python3[^\"]*\"|\"$(python_path include)\"|" "$venv"/share/*/cmake/*generator_pyExport.cmake
   export PATH=$venv/bin:$PATH VIRTUAL_ENV=$venv AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv

@@ -8,7 +8,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        distro: [humble, jazzy]
+        distro: [humble, jazzy, kilted, lyrical]
     container:
       image: ros:${{ matrix.distro }}-ros-base
       options: --shm-size=1g
@@ -24,7 +24,8 @@ jobs:
       - name: Install the dependencies, as the README does
         run: |
           apt-get update
-          apt-get install --yes python3-pip "ros-$ROS_DISTRO-hri-msgs"
+          # It is optional, and not released for every distribution.
+          apt-get install --yes "?exact-name(ros-$ROS_DISTRO-hri-msgs)"
           rosdep update --rosdistro "$ROS_DISTRO"
           rosdep install --from-paths src --ignore-src --default-yes
           src/hough_pose_ros/tools/install_pip_dependencies.sh

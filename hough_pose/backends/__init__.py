@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -10,6 +11,9 @@ from pathlib import Path
 from hough_pose.backends.runner import Runner
 from hough_pose.errors import InputError
 from hough_pose.model import Model, Stage
+
+# ONNX Runtime stores a device id and queues uploads as it is imported, before any call could switch that off.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 _MOST_PARAMETERS_FOR_A_CPU = 1_500_000
 _NVIDIA_DRIVER = Path("/dev/nvidiactl")

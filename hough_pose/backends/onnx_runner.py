@@ -10,7 +10,6 @@ from hough_pose.model import Model, Stage
 
 class OnnxRunner(Runner):
     def __init__(self, model: Model, stage: Stage, threads: int) -> None:
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.enable_cpu_mem_arena = False

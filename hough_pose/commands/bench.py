@@ -1,4 +1,4 @@
-"""Time the library on a recording, from array in to heads out, in turns with MediaPipe if it is there."""
+"""Time the library on a recording, from array in to heads out, in turns with MediaPipe if asked."""
 
 from __future__ import annotations
 
@@ -7,15 +7,14 @@ import itertools
 import json
 import math
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +31,7 @@ from hough_pose.geometry.rotations import about_axis
 from hough_pose.sources.panning import panned
 
 Row = Sequence[float]  # of one frame: seconds, heads, and seconds inside the networks
+Passes = dict[str, Callable[[], list[Row]]]
 
 _SHORTEST_SEQUENCE, _PANNED_FRAMES, _ROUNDS = 30, 120, 3
 
@@ -39,9 +39,8 @@ _SHORTEST_SEQUENCE, _PANNED_FRAMES, _ROUNDS = 30, 120, 3
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
     parser.add_argument("--frames", type=positive(int), default=600, help="the most to time (default: 600)")
-    parser.add_argument(
-        "--peer", type=Path, metavar="PYTHON", help="an interpreter that has MediaPipe (default: this one, if it has)"
-    )
+    parser.add_argument("--peer", type=Path, metavar="PYTHON", help="an interpreter that has MediaPipe")
+    parser.add_argument("--peer-model", type=Path, metavar="TASK", help="the .task file of MediaPipe's Face Landmarker")
     add_estimator_arguments(parser)
 
 
@@ -69,24 +68,31 @@ def _time_ours(estimator: Estimator, frames: Sequence[Frame], is_tracked: bool) 
 
 
 @contextmanager
-def _peer(python: Path, images: Sequence[np.ndarray]) -> Iterator[Callable[[str], list[Row]]]:
+def _peer(python: Path, model: Path | None, images: Sequence[np.ndarray]) -> Iterator[Passes]:
     with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("w+") as log:
         np.save(path := Path(scratch, "frames.npy"), np.array(images))
-        command: list[str | Path] = [python, "-I", Path(__file__).with_name("mediapipe_script.py"), path]
+        command: list[str | Path] = [python, "-I", Path(__file__).with_name("mediapipe_script.py"), path, model or ""]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, text=True) as process:
 
-            def time_pass(mode: str) -> list[Row]:
-                assert process.stdin and process.stdout
-                print(mode, file=process.stdin, flush=True)
+            def read_answer() -> list[Any]:
+                assert process.stdout
                 if not (line := process.stdout.readline()):
-                    raise InputError(f"{python} could not run MediaPipe: {Path(log.name).read_text()[-300:].strip()}")
+                    cause = Path(log.name).read_text().strip().rpartition("\n")[2]
+                    raise InputError(f"{python} could not run MediaPipe: {cause}")
                 return list(json.loads(line))
 
-            time_pass("video")  # or its start-up would run beside our first pass
-            yield time_pass
+            def time_pass(name: str, mode: str) -> list[Row]:
+                print(json.dumps([name, mode]), file=process.stdin, flush=True)
+                return read_answer()
+
+            if not (names := read_answer()):
+                raise InputError(f"the MediaPipe of {python} has no Face Mesh, so it needs --peer-model")
+            yield {f"{name}, {mode}": partial(time_pass, name, mode) for name in names for mode in ("still", "video")}
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.peer_model and not arguments.peer:
+        raise InputError("--peer-model needs --peer, an interpreter that has MediaPipe")
     estimator = estimator_from(arguments)
     frames = moving_frames(arguments, list(estimator.finders), arguments.frames)
     kinds = {
@@ -94,17 +100,18 @@ def run(arguments: argparse.Namespace) -> None:
         "colour": [replace(frame, depth=None) for frame in frames if frame.color is not None],
         "RGB-D": [frame for frame in frames if frame.depth is not None and frame.color is not None],
     }
-    passes: dict[str, Callable[[], list[Row]]] = {
+    passes: Passes = {
         f"{kind}, {mode}": partial(_time_ours, estimator, some, mode == "tracked")
         for kind, some in kinds.items()
         for mode in ("each frame alone", "tracked")
         if some
     }
     with ExitStack() as stack:
-        python = arguments.peer or (Path(sys.executable) if find_spec("mediapipe") else None)
-        if python and (images := [as_rgb(frame.color) for frame in frames if frame.color is not None]):
-            time_peer = stack.enter_context(_peer(python, [one for one in images if one.shape == images[0].shape]))
-            passes |= {f"MediaPipe, {mode} mode": partial(time_peer, mode) for mode in ("still", "video")}
+        if arguments.peer:
+            if not (images := [as_rgb(frame.color) for frame in frames if frame.color is not None]):
+                raise InputError(f"MediaPipe needs colour, and none is read from {arguments.input}")
+            alike = [image for image in images if image.shape == images[0].shape]
+            passes |= stack.enter_context(_peer(arguments.peer, arguments.peer_model, alike))
         rounds = [{name: time_pass() for name, time_pass in passes.items()} for _ in range(_ROUNDS)]
 
     print(f"{len(frames)} frames on {estimator.device} with {arguments.threads} thread(s); times in ms")
