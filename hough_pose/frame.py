@@ -12,14 +12,16 @@ from hough_pose.errors import InputError
 from hough_pose.geometry.camera import Camera, check_image_size
 from hough_pose.geometry.rotations import transformed
 
+MILLIMETRE = 0.001
 ASSUMED_VIEW_DEGREES = 62
 """Across the longer side of a colour image that has no calibration, as on most webcams."""
 
 
 @dataclass(eq=False)
 class Frame:
-    """Integer depth is millimetres, float depth is metres, and colour is RGB or grey.
+    """Integer depth is in units of `depth_scale`, float depth is metres, and colour is RGB or grey.
 
+    Once the frame is made, `depth` holds uint16 millimetres or float32 metres, whatever the scale.
     Without `color_from_depth` the two cameras share an optical frame, and without `color_camera` also a view.
     """
 
@@ -30,16 +32,18 @@ class Frame:
     color_from_depth: np.ndarray | None = None
     world_from_camera: np.ndarray | None = None
     stamp: float | None = None  # seconds
+    depth_scale: float = MILLIMETRE  # metres for a unit of integer depth
 
     def __post_init__(self) -> None:
         if self.depth is None and self.color is None:
             raise InputError("a frame needs a depth or a colour image")
         if self.stamp is not None and not math.isfinite(self.stamp):
             raise InputError(f"the stamp must be a number of seconds, not {self.stamp}")
+        check_depth_scale(self.depth_scale)
         if self.depth is not None:
             if self.depth_camera is None:
                 raise InputError("depth needs its calibration: give depth_camera")
-            self.depth = _plain_depth(np.asarray(self.depth))
+            self.depth = _plain_depth(np.asarray(self.depth), self.depth_scale)
             _check_size("depth", self.depth, self.depth_camera)
         if self.color is not None:
             self.color = _plain_color(np.asarray(self.color))
@@ -90,14 +94,21 @@ def _plain_color(color: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(color)
 
 
-def _plain_depth(depth: np.ndarray) -> np.ndarray:
-    """uint16 or float32, without a copy if it already is."""
+def check_depth_scale(scale: float) -> None:
+    if not 0 < scale < 1:  # whole metres cannot show a face, and 1000 or 5000 is the inverse that other tools take
+        raise InputError(f"depth_scale is metres for a unit of depth, such as 0.001 for millimetres, not {scale}")
+
+
+def _plain_depth(depth: np.ndarray, scale: float) -> np.ndarray:
+    """uint16 millimetres or float32 metres, without a copy if it already is."""
     if depth.ndim == 3 and depth.shape[2] == 1:
         depth = depth[..., 0]
     if depth.ndim != 2 or depth.dtype.kind not in "uif" or depth.itemsize < 2:
         raise InputError(f"depth must be one channel of millimetres or metres, not {depth.dtype} {depth.shape}")
     if depth.dtype.kind == "f":
         return depth.astype(np.float32, copy=False)
+    if not math.isclose(scale, MILLIMETRE, rel_tol=1e-6):  # drivers report the scale as a float32
+        return np.multiply(np.maximum(depth, 0), scale, dtype=np.float32)
     return depth if depth.dtype == np.uint16 else np.where((depth > 0) & (depth >> 15 < 2), depth, 0).astype(np.uint16)
 
 
