@@ -64,6 +64,11 @@ class SearchAndRefine(Finder):
         parts = (starts[first : first + _BATCH] for first in range(0, len(starts), _BATCH))
         return [found for part in parts for found in self._look(sight, dict(enumerate(part)), handedness)]
 
+    def _pass(self, network: Runner, sight: Sight, crops: Sequence[Crop]) -> list[Arrays]:
+        """One run of a network, and its outputs for each crop."""
+        outputs = network(**self._inputs(sight, crops)) if crops else {}
+        return [{name: batch[row] for name, batch in outputs.items()} for row in range(len(crops))]
+
     def _look(self, sight: Sight, starts: dict[int, Candidate], handedness: int) -> list[Measurement]:
         """Each look at a head is centred on the one before and mirrors it. Two that agree are averaged."""
         results: dict[int, Measurement] = {}
@@ -73,9 +78,9 @@ class SearchAndRefine(Finder):
                 break
             mirrored = (look % 2 == 1) != (handedness < 0)
             crops = {index: self._crop(start, mirrored, handedness != 0) for index, start in starts.items()}
-            outputs = self._refine(**self._inputs(sight, list(crops.values())))
-            for row, (index, crop) in enumerate(crops.items()):
-                own = {name: batch[row] for name, batch in outputs.items()}
+            for (index, crop), own in zip(
+                crops.items(), self._pass(self._refine, sight, [*crops.values()]), strict=True
+            ):
                 found = self._measurement(own, crop, starts.pop(index).support)
                 if not look and not self._is_worth_averaging(own):
                     rough.add(index)

@@ -87,11 +87,8 @@ def _convert(arguments: argparse.Namespace) -> None:
 def _recipe(arguments: argparse.Namespace) -> Recipe:
     from hough_pose_train.training.recipe import load_recipe
 
-    recipe = load_recipe(
-        arguments.recipe, arguments.set + ([f"minutes={arguments.minutes}"] if arguments.minutes else [])
-    )
-    recipe.init = arguments.init or recipe.init
-    return recipe
+    overrides = arguments.set + ([f"minutes={arguments.minutes}"] if arguments.minutes else [])
+    return load_recipe(arguments.recipe, overrides, arguments.out, arguments.init or "")
 
 
 def _protocol(arguments: argparse.Namespace) -> None:

@@ -83,7 +83,8 @@ class SourceSampler:
 
 class Pictures:
     def __init__(self, root: Path, fold: int = 0) -> None:
-        parts: list[Part] = [PictureShard(folder) for folder in find_shards(root, INDEX)]
+        shards = [PictureShard(folder) for folder in find_shards(root, INDEX)]
+        parts: list[Part] = [*shards]
         if parts and fold:
             raise InputError(f"{root}: shards hold every fold of LFW but 0; for fold {fold}, give the set itself")
         own = [photo for recording in find_own(root) for photo in recording.photos()]
@@ -104,6 +105,8 @@ class Pictures:
             )
             for source, members in sampler.members.items()
         }
+        if taught := sum(int(np.isfinite(shard.faces["seen"][:, 0]).sum()) for shard in shards):
+            self.summary["teacher_labels"] = taught
 
     def overview(self, rng: Generator) -> Picture:
         return self._overviews.draw(rng)

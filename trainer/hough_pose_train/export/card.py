@@ -19,11 +19,27 @@ _RESEARCH_SETS = {
     "wider": "WIDER FACE (Yang et al.)",
     "rooms": "the Houses data set (Ahmed and Moustafa)",
 }
+_OPEN_SETS = {
+    "fairface": "FairFace (Kärkkäinen and Joo, CC BY 4.0)",
+    "pointing04": "Pointing'04 (Gourier et al.)",
+    "objects": "DreamBooth's objects and pets (Ruiz et al.)",
+    "hands": "hands from the Sign Language Digits data set (Mavi, Apache-2.0)",
+    "masks": "MaskTheFace's masks (Anwar and Raychowdhury, MIT)",
+}
+_TEACHER = (
+    "Most of their labels are model-labelled, by a teacher that is not shipped: DINOv2 (Oquab et al., Apache-2.0), "
+    "pretrained on the web photos of LVD-142M and then fine-tuned on the training photos named here."
+)
 
 
 def _terms(stages: dict[str, Stage]) -> str:
     rounds = [one["data"] for stage in stages.values() for one in stage.training["history"]]
-    sources = {re.sub(r"_(overviews|close_ups|frames)$", "", kind) for data in rounds for kind in data if data[kind]}
+    sources = {
+        re.sub(r"(_box|_decoy)?_(overviews|close_ups|frames|covers)$", "", kind)
+        for data in rounds
+        for kind in data
+        if data[kind]
+    }
     if sources == {"synthetic"}:
         return _SYNTHETIC_TERMS
     terms = "saw its maker's own recordings, whose terms apply." * ("own" in sources)
@@ -32,7 +48,9 @@ def _terms(stages: dict[str, Stage]) -> str:
             f"saw **research-only data** in the layouts of {', '.join(sets)}. Treat these weights as for "
             f"non-commercial research only. {'They also ' + terms if terms else ''}"
         )
-    return terms.strip()
+    if sets := [credit for source, credit in _OPEN_SETS.items() if source in sources]:
+        terms = f"{terms.strip()} They also saw {', '.join(sets)}." if terms else f"saw {', '.join(sets)}."
+    return f"{terms.strip()} {_TEACHER * ('teacher_labels' in sources)}".strip()
 
 
 def _row(modality: str, name: str, training: dict[str, Any]) -> str:
@@ -42,7 +60,8 @@ def _row(modality: str, name: str, training: dict[str, Any]) -> str:
         for one in rounds
     )
     examples = sum(one["examples"] for one in rounds)
-    return f"| {modality} {name} | {training['parameters']:,} | {training['minutes']} | {examples:,} | {data} |"
+    minutes = f"{training['minutes']} ({training.get('device', 'CPU')})"
+    return f"| {modality} {name} | {training['parameters']:,} | {minutes} | {examples:,} | {data} |"
 
 
 def model_card(model: Model) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+import yaml
 
 from hough_pose.errors import InputError
 from hough_pose.estimation.estimator import FINDERS
@@ -19,9 +20,10 @@ from hough_pose_train.data import open_data
 from hough_pose_train.export.card import model_card
 from hough_pose_train.export.graph import to_onnx
 from hough_pose_train.export.quantise import quantised
+from hough_pose_train.teacher import TEACHER
 from hough_pose_train.training.batches import Batches, stage_task
 from hough_pose_train.training.checkpoint import load_checkpoint
-from hough_pose_train.training.recipe import open_model
+from hough_pose_train.training.recipe import RECIPE_FILE, open_model
 
 _LANDMARK_OUTPUTS = ("shape", "landmark_confidence")
 _CALIBRATION_BATCHES, _CALIBRATION_BATCH = 32, 4
@@ -39,7 +41,11 @@ def export_model(run: Path, output: Path, overwrite: bool, data: Path | None = N
     base = open_model(onto or first["init"]) if onto or first.get("init") else Model(run, {})
     networks = {name: stage.network for name, stage in base.modalities.get(first["modality"], {}).items()}
     networks |= {name: state["stage"]["network"] for name, state in states.items()}
-    order = next(kind for kind in FINDERS if first["stage"]["network"] in kind)
+    if first["stage"]["network"] == TEACHER:
+        raise InputError(f"{run} holds a teacher, which only labels photos: see `label`")
+    planned = yaml.safe_load(path.read_bytes())["stages"] if (path := run / RECIPE_FILE).exists() else {}
+    wanted = {stage["network"] for stage in (*planned.values(), *(state["stage"] for state in states.values()))}
+    order = next(kind for kind in FINDERS if wanted <= set(kind))
     if missing := set(order) - set(networks.values()):
         raise InputError(f"{run / 'checkpoints'} lacks the {missing.pop()} network: train that stage first")
 
@@ -88,8 +94,8 @@ def _export_stage(state: dict[str, Any], folder: Path, data: Path | None) -> Sta
         "parameters": sum(value.numel() for value in network.parameters()),
         "minutes": round(state["seconds"] / 60, 1),
         "int8": is_int8,
-        **{key: recipe[key] for key in ("batch_size", "learning_rate", "weight_decay")},
-        **{key: state[key] for key in ("seed", "fold", "without", "history") if key in state},
+        **{key: recipe[key] for key in ("batch_size", "learning_rate", "weight_decay", "echoes") if key in recipe},
+        **{key: state[key] for key in ("device", "seed", "fold", "without", "history") if key in state},
     }
     sha256 = {kind: hashlib.sha256(content).hexdigest() for kind, content in contents.items()}
     return Stage(recipe["network"], recipe["arguments"], recipe["settings"], outputs, files, sha256, training)

@@ -3,6 +3,7 @@
 It runs in an environment of its own, since MediaPipe brings another OpenCV, and imports nothing of ours.
 """
 
+import os
 import sys
 
 import mediapipe
@@ -10,6 +11,8 @@ import numpy as np
 
 
 def main(model: str, source: str, target: str) -> None:
+    # MediaPipe reports its use to Google and has no switch for that, so its uploader gets a proxy that cannot work.
+    os.environ.update(https_proxy="none://none", no_proxy="", NO_PROXY="")
     images, vision = np.load(source, mmap_mode="r"), mediapipe.tasks.vision
     meshes = np.full((len(images), 478, 3), np.nan, np.float32)
     options = vision.FaceLandmarkerOptions(mediapipe.tasks.BaseOptions(model), min_face_detection_confidence=0.3)

@@ -16,7 +16,6 @@ from hough_pose_train.labelling.cuts import CLOSE_UP_SIDE
 
 _IRISES = [468, 473]
 _RIDGE = 150.0
-WITHOUT_NETWORK = ("unshare", "--map-root-user", "--net")  # MediaPipe reports its use to Google, and has no switch
 
 
 class MediaPipe(NamedTuple):
@@ -30,7 +29,7 @@ def find_meshes(images: Sequence[np.ndarray], mediapipe: MediaPipe) -> np.ndarra
         source, target = Path(scratch, "images.npy"), Path(scratch, "meshes.npy")
         np.save(source, [view for image in images for view in (image, image[:, ::-1])])
         script = Path(__file__).with_name("face_mesh_script.py")
-        command = [*WITHOUT_NETWORK, mediapipe.python, "-I", script, mediapipe.model, source, target]
+        command = [mediapipe.python, "-I", script, mediapipe.model, source, target]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode:
             raise InputError(f"{mediapipe.python} could not run MediaPipe: {done.stderr.strip().splitlines()[-1]}")

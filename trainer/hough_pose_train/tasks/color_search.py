@@ -83,7 +83,7 @@ class ColorSearchTask:
         return window(middle, math.exp(rng.uniform(-0.4, 1.5)), roll, _TILE, mirrored)
 
     def _paste(self, rng: Generator, close_up: Picture, image: np.ndarray, faces: np.ndarray) -> np.ndarray:
-        """Fades a face or a decoy into the tile at a roll of its own, so that the scene does not tell which way is up."""
+        """Fades a face or a decoy into the tile at a roll of its own, so that the scene does not give it away."""
         face = close_up.faces[0]
         size, place = self._size(rng, face), rng.uniform(0.12, 0.88, 2) * _TILE
         roll = roll_of(face) + (self._roll(rng) if rng.random() < 0.6 else rng.uniform(0, 2 * math.pi))

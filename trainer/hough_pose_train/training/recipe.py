@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from hough_pose.model import Model
 from hough_pose_train.teacher import TEACHER
 from hough_pose_train.training.optimizer import OPTIMIZERS
 
+RECIPE_FILE = "run-recipe.yaml"
 _BUILT_IN = Path(__file__).parents[1] / "recipes"
 
 
@@ -52,20 +53,42 @@ def open_model(name: str) -> Model:
     return Model.open(None if name == "shipped" else name)
 
 
-def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
+def _continuing(written: dict[str, Any], run: Path | None, init: str) -> dict[str, Any]:
+    """A built-in recipe with the networks of the run or the model that it goes on from. Releases differ in those."""
+    if run and (run / RECIPE_FILE).exists() and any((run / "checkpoints").glob("*.pt")):
+        theirs = yaml.safe_load((run / RECIPE_FILE).read_bytes())["stages"]
+    elif init:
+        theirs = {
+            name: asdict(stage) for name, stage in open_model(init).modalities.get(written["modality"], {}).items()
+        }
+    else:
+        return written
+    ours = written["stages"]
+    if not theirs or any(ours.get(name, {}).get("network") != stage["network"] for name, stage in theirs.items()):
+        return written
+    total = sum(ours[name]["share"] for name in theirs)
+    for name, stage in theirs.items():
+        ours[name] |= {key: stage[key] for key in ("arguments", "settings")}
+        ours[name]["share"] = stage.get("share", ours[name]["share"] / total)
+    return written | {"stages": {name: ours[name] for name in theirs}}
+
+
+def load_recipe(name: str, overrides: Sequence[str] = (), run: Path | None = None, init: str = "") -> Recipe:
     """`name` is a built-in recipe or a file, and overrides are `key.path=value`."""
     built_in = {path.stem: path for path in _BUILT_IN.glob("*.yaml")}
     path = built_in.get(name, Path(name))
     if not path.is_file():
         raise InputError(f"'{name}' is neither a recipe file nor one of: {', '.join(sorted(built_in))}")
     try:
-        written = OmegaConf.create(yaml.safe_load(path.read_bytes()) or {})
+        content = yaml.safe_load(path.read_bytes()) or {}
+        written = OmegaConf.create(_continuing(content, run, init) if name in built_in else content)
         recipe = OmegaConf.to_object(
             OmegaConf.merge(OmegaConf.structured(Recipe), written, OmegaConf.from_dotlist(list(overrides)))
         )
     except (OmegaConfBaseException, yaml.YAMLError, TypeError) as error:
         raise InputError(f"recipe {path}: {error}") from error
     assert isinstance(recipe, Recipe)
+    recipe.init = init or recipe.init
     networks = tuple(values.network for values in recipe.stages.values())
     if (
         networks not in {*FINDERS, (TEACHER,)}

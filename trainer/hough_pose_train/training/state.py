@@ -25,6 +25,7 @@ _KEPT_OUTPUTS = {"shape": 100.0, "points": 200.0, "landmark_confidence": 1.0, "p
 class TrainingState:
     def __init__(self, recipe: Recipe, name: str, device: torch.device) -> None:
         self._recipe, self._stage = recipe, recipe.stages[name]
+        self._device_name = torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
         torch.manual_seed(recipe.seed)
         self.network = build_trainable(self._stage.network, self._stage.arguments)
         self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -76,17 +77,12 @@ class TrainingState:
 
     def save(self, path: Path) -> None:
         about = {key: getattr(self._recipe, key) for key in ("modality", "seed", "init", "fold", "without")}
-        about["stage"] = asdict(self._stage)
+        about |= {"stage": asdict(self._stage), "device": self._device_name}
         progress = {"step": self.step, "seconds": self.seconds, "history": self._history}
         save_checkpoint(path, about | progress | {key: part.state_dict() for key, part in self._parts.items()})
 
     def restore(self, path: Path) -> None:
         saved = load_checkpoint(path)
-        held = saved["stage"]["network"], saved["stage"]["arguments"]
-        if held != (self._stage.network, self._stage.arguments):
-            raise InputError(f"{path} holds another network, {held}; choose another --out")
-        if (saved.get("fold", 0), saved.get("without", [])) != (self._recipe.fold, self._recipe.without):
-            raise InputError(f"{path} was trained on another split; choose another --out")
         for key, part in self._parts.items():
             part.load_state_dict(saved[key])
         self.step, self.seconds, self._history = saved["step"], saved["seconds"], saved["history"]
