@@ -11,7 +11,8 @@ from hough_pose_train.data.photo_sets import ZERO_OF_300W_LP, fold_of
 
 PEOPLE = {fold_of(name): name for name in (f"Person_{number}" for number in range(60))}
 HELD_OUT_FILE = next(name for name in (f"{number}.jpg" for number in range(99)) if not fold_of(name))
-TRAINING_FILE = next(name for name in (f"{number}.jpg" for number in range(99)) if fold_of(name))
+TRAINING_FILE = next(name for name in (f"{number}.jpg" for number in range(99)) if fold_of(name) > 1)
+VALIDATION_FILE = next(name for name in (f"{number}.jpg" for number in range(99)) if fold_of(name) == 1)
 
 
 def _save(path, pixels):
@@ -64,6 +65,21 @@ def write_sets(root, photo, head):
     for name in (HELD_OUT_FILE, TRAINING_FILE):
         _save(root / "wider/WIDER_val/images/0--Parade" / name, image)
         _save(root / "Houses Dataset" / name, photo[260:, :250])
+    _save(root / "Houses Dataset" / VALIDATION_FILE, photo[260:, :250])
+    for thing in (PEOPLE[0], PEOPLE[2]):
+        _save(root / "dreambooth/dataset" / thing / "00.jpg", photo[260:, 250:])
+    for person in ("01", "09"):
+        path = _save(root / f"pointing/Person{person}/person{person}146+0-15.jpg", image).with_suffix(".txt")
+        path.write_text("name\n\nFace\n" + "\n".join(map(str, np.r_[(box[:2] + box[2:]) / 2, box[2:] - box[:2]])))
+    for part in ("train", "val"):
+        _save(root / f"fair_face/{part}/1.jpg", np.asarray(Image.fromarray(photo[54:176, 163:285]).resize((224, 224))))
+    (root / "fairface_label_val.csv").write_text(
+        "file,age,gender,race,service_test\nval/1.jpg,Oct-19,Female,White,TRUE\n"
+    )
+    hand = np.full((100, 100, 3), 220, np.uint8)
+    hand[30:, 35:65] = 200, 150, 120
+    _save(root / "hands/5/a.jpg", hand)
+    _save(root / "masks/templates/cloth.png", np.full((60, 80, 4), (90, 140, 200, 255), np.uint8))
     (root / "wider/wider_face_val_bbx_gt.txt").write_text(
         f"0--Parade/{HELD_OUT_FILE}\n{faces}0--Parade/{TRAINING_FILE}\n{faces}"
     )

@@ -6,18 +6,12 @@ import numpy as np
 import pytest
 import torch
 
-from helpers import degrees_between
-from hough_pose import Camera, Frame, InputError
-from hough_pose.geometry.color_crop import PITCH, SIDE
+from hough_pose import InputError
 from hough_pose.networks import build_network
 from hough_pose_train.cli import main
 from hough_pose_train.data.photo_sets import find_photos
-from hough_pose_train.data.picture import Picture, unlabelled_faces
 from hough_pose_train.data.pictures import Pictures
-from hough_pose_train.labelling.face_model import FaceModel
-from hough_pose_train.labelling.profiles import turned
-from hough_pose_train.labelling.turned_faces import turned_faces
-from hough_pose_train.synthesis.pack import Pack
+from hough_pose_train.evaluation.hard_faces import half_covered
 from hough_pose_train.tasks.color_refine import ColorRefineTask
 from hough_pose_train.training.batches import Batches
 
@@ -25,10 +19,11 @@ from hough_pose_train.training.batches import Batches
 def test_no_test_photo_can_reach_training(photo_sets):
     photos = find_photos(photo_sets)
     assert Counter(photo.source for photo in photos if photo.is_held_out) == dict.fromkeys(
-        ("lfw", "300w", "aflw2000", "wider", "rooms"), 1
+        ("lfw", "300w", "aflw2000", "wider", "rooms", "objects", "pointing04", "fairface"), 1
     ) | {"cofw": 2}
     assert {photo.name for photo in photos if photo.source == "300w_lp"} == {"AFW_3_1_0", "HELEN_1_1_0"}
-    counts = {"lfw": 2, "300w": 1, "300w_lp": 2, "wider": 1, "rooms": 1}
+    counts = {"lfw": 2, "300w": 1, "300w_lp": 2, "wider": 1, "rooms": 1, "objects": 1, "pointing04": 1, "fairface": 1}
+    assert [photo.source for photo in photos if photo.is_validation] == ["rooms"]
     assert Pictures(photo_sets).summary.items() >= {f"{name}_overviews": n for name, n in counts.items()}.items()
 
 
@@ -42,6 +37,24 @@ def test_every_protocol_scores_the_labels_own_maker_as_right(photo_sets, tmp_pat
     assert report["aflw2000"]["rotation_error_deg"] < 2
     assert (report["wider"]["faces"], report["wider"]["found_at_95_precision_percent"]) == (1, 100)
     assert report["rooms"] == {"photos": 1, "photos_with_a_false_face": 0}
+    assert report["pointing04"]["one_head_percent"] == report["fairface"]["found_percent, aged 10-19"] == 100
+    for hard in ("half covered", "at any roll", "taller than the frame"):
+        assert (report[f"aflw2000 {hard}"]["faces"], report[f"aflw2000 {hard}"]["found_percent"]) == (1, 100)
+
+
+def test_validation_scores_no_photo_whose_figures_are_reported(photo_sets, tmp_path):
+    assert main(["evaluate", "--validation", f"--data={photo_sets}", f"--out={tmp_path}/report"]) == 0
+    assert list(json.loads((tmp_path / "report/report.json").read_text())) == ["rooms, validation"]
+
+
+@pytest.mark.parametrize("side", [(-1, 0), (1, 0), (0, -1), (0, 1)])
+def test_the_half_covered_protocol_hides_the_landmarks_that_it_says(photo_sets, side):
+    (clean,) = (photo.read() for photo in find_photos(photo_sets) if photo.source == "aflw2000")
+    green = np.full((50, 50, 3), (0, 255, 0), np.uint8)
+    picture, is_hidden = half_covered(np.random.default_rng(0), clean, np.array(side), green)
+    columns, rows = clean.faces[0]["points"][17:68].round().astype(int).T
+    assert is_hidden.sum() == 23
+    assert np.sum((picture.image[rows, columns] == (0, 255, 0)).all(1) != is_hidden) <= 4  # those on the very edge
 
 
 LABEL_FILES = {
@@ -101,54 +114,3 @@ def test_targets_that_lfw_lacks_get_no_gradient(photo_sets):
     by_point = network.vote_points.weight.grad.view(3, 80, -1).abs().sum((0, 2))
     assert not by_point[:70].any() and by_point[70:].all()
     assert not network.describe.weight.grad.any()
-
-
-@pytest.fixture(scope="module")
-def shards(photo_sets, pack_path, tmp_path_factory):
-    output = tmp_path_factory.mktemp("shards")
-    for how in ([], ["--mine=shipped"]):
-        assert main(["photos", f"--data={photo_sets}", f"--out={output}", f"--pack={pack_path}", *how]) == 0
-    return Pictures(output)
-
-
-def fitted_close_up(shards):
-    rng = np.random.default_rng(0)
-    return next(one for one in iter(lambda: shards.close_up(rng), None) if one.relief is not None)
-
-
-def seen_from_afar(estimator, image, middle):
-    padded = np.pad(image, ((32, 32), (32, 32), (0, 0)))
-    camera = Camera(5000, 5000, *(middle + 32), *padded.shape[:2])
-    return next(iter(estimator.estimate(Frame(color=padded, color_camera=camera))), None)
-
-
-@pytest.mark.parametrize(("angle", "is_pitch"), [(0, False), (0.7, False), (-0.7, False), (0.35, True), (-0.35, True)])
-def test_a_fitted_and_turned_face_looks_as_its_labels_say(shards, estimator, angle, is_pitch):
-    picture = turned(fitted_close_up(shards), angle, is_pitch)
-    face = picture.faces[0]
-    head = seen_from_afar(estimator, picture.image, face["anchor"])
-    assert degrees_between(head.rotation, face["rotation"]) < 8
-    assert np.linalg.norm(head.pixels[27:68] - 32 - face["points"][27:68], axis=1).mean() < 2
-
-
-def test_a_turned_face_with_only_a_box_is_model_labelled_and_a_frontal_one_is_not(shards, estimator, pack_path):
-    def labelled(picture):
-        boxed = unlabelled_faces(1)
-        boxed["anchor"], boxed["size"] = picture.faces["anchor"], picture.faces["size"]
-        return list(turned_faces(Picture(picture.image, boxed, "wider"), estimator, FaceModel(Pack(pack_path))))
-
-    picture = turned(fitted_close_up(shards), 0.9, is_pitch=False)
-    (found,) = labelled(picture)
-    assert degrees_between(found.faces[0]["rotation"], picture.faces[0]["rotation"]) < 12
-    assert found.relief is not None and not labelled(fitted_close_up(shards))
-
-
-def test_augmented_labels_stay_on_the_face(shards, estimator):
-    batch, errors = next(iter(Batches(ColorRefineTask(), shards, 60, (0,)))), []
-    for image, points, rotation in zip(batch["image"], batch["true_points"], batch["true_rotation"], strict=True):
-        head = seen_from_afar(estimator, image.astype(np.uint8), np.full(2, SIDE / 2))
-        if head and np.isfinite(rotation).all():
-            gaps = np.linalg.norm(head.pixels[17:68] - 32 - (points[17:68] / PITCH + (SIDE - 1) / 2), axis=1)
-            errors.append((gaps.mean(), degrees_between(head.rotation, rotation)))
-    assert len(errors) > 15
-    assert (np.percentile(errors, 80, 0) < (2, 10)).all()

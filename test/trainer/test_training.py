@@ -141,3 +141,14 @@ def test_a_checkpoint_of_release_0_1_resumes_and_exports(run, tmp_path):
         torch.save(state, checkpoint_path(tmp_path, name))
     assert main([*command, f"--out={tmp_path}", "--minutes=0.01"]) == 0
     assert not Estimator(tmp_path / "model").model.modalities["depth"]["refine"].training["int8"]
+
+
+def test_a_finished_run_is_left_alone_and_cannot_change_its_start(run, biwi, capsys):
+    command, out = run
+    before = (out / "run-data.json").read_bytes(), (out / "run-recipe.yaml").read_bytes()
+    assert main([*command, "--minutes=0.01", f"--data={biwi}"]) == 0
+    assert "minutes are spent" in capsys.readouterr().out
+    assert main([*command, "--minutes=1", "--init=shipped"]) == 1
+    assert "began from random weights" in capsys.readouterr().err
+    assert main([*command, "--minutes=1", "--set=stages.refine.arguments.widths=[8,8,8,8]"]) == 1
+    assert before == ((out / "run-data.json").read_bytes(), (out / "run-recipe.yaml").read_bytes())
