@@ -34,9 +34,10 @@ def run(arguments: argparse.Namespace) -> None:
     with new_output(arguments.output, arguments.overwrite) as draft, tempfile.TemporaryDirectory() as scratch:
         bag = Path(scratch, "bag")
         count = write_bag(open_recordings(arguments.input)[0].records, bag, "mcap")
-        with ros_session(), running_node({_HEADS: HeadArray, _IMAGE: Image}) as heard:
-            play(Node("hough_pose_player"), bag)
-            wait_until(lambda: all(len(messages) == count for messages in heard.values()), 3)
+        with ros_session():
+            with running_node({_HEADS: HeadArray, _IMAGE: Image}) as heard:
+                play(Node("hough_pose_player"), bag)
+                wait_until(lambda: all(len(messages) == count for messages in heard.values()), 3)
             _show(heard[_HEADS], heard[_IMAGE], draft)
         if not draft.exists():
             raise InputError("the demo was interrupted")

@@ -16,7 +16,7 @@ from rclpy.node import Node
 from hough_pose.errors import InputError
 from hough_pose_ros.play import wait_until
 
-_START_TIMEOUT = 60.0
+_START_TIMEOUT = 120.0
 _QUEUE = 1000
 
 

@@ -2,41 +2,44 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable
 from typing import Any
 
 from hri_msgs.msg import FacialLandmarks, IdsList, NormalizedPointOfInterest2D, NormalizedRegionOfInterest2D
+from rclpy.exceptions import NameValidationException
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from hough_pose import Camera, Head
+from hough_pose import Camera, Head, InputError
 from hough_pose.outputs.face_images import aligned_face, cropped_face
 from hough_pose.tracking.tracker import MEMORY
 from hough_pose_ros.conversions import to_image
 from hough_pose_ros.pipeline import Result
 
-_FACES = "humans/faces"  # relative, so that nodes in two namespaces do not overwrite each other's list
 _QUEUE = 10
 _TOPICS = {"roi": NormalizedRegionOfInterest2D, "landmarks": FacialLandmarks, "cropped": Image, "aligned": Image}
 _LEAST_CONFIDENCE = 0.1
 
 
 class FaceTopics:
-    def __init__(self, node: Node) -> None:
-        self._node, self._tracked = node, node.create_publisher(IdsList, f"{_FACES}/tracked", _QUEUE)
+    def __init__(self, node: Node, base: str) -> None:
+        self._node, self._base = node, base.rstrip("/")
+        try:
+            self._tracked = node.create_publisher(IdsList, f"{self._base}/tracked", _QUEUE)
+        except NameValidationException as error:
+            raise InputError(f"parameter 'faces_topic': {error}") from error
         self._publishers: dict[str, dict[str, Publisher]] = {}
         self._seen_at: dict[str, float] = {}
 
     def publish(self, result: Result) -> None:
-        faces, now = [head for head in result.heads if head.face_visible], time.monotonic()
-        header, camera, color = result.frame_header, result.image_camera, result.frame.color
+        faces, now = [head for head in result.heads if head.face_visible], result.frame.stamp or 0
+        header, camera, color = result.image_header, result.image_camera, result.frame.color
         for head in faces:
             if head.id not in self._publishers:
                 self._publishers[head.id] = {
-                    name: self._node.create_publisher(kind, f"{_FACES}/{head.id}/{name}", _QUEUE)
+                    name: self._node.create_publisher(kind, f"{self._base}/{head.id}/{name}", _QUEUE)
                     for name, kind in _TOPICS.items()
                 }
             self._seen_at[head.id] = now
@@ -49,8 +52,9 @@ class FaceTopics:
             for name, publisher in self._publishers[head.id].items():
                 if publisher.get_subscription_count() and (message := makers[name](head)):
                     publisher.publish(message)
-        self._tracked.publish(IdsList(header=result.header, ids=[head.id for head in faces]))
-        self._forget([name for name, seen_at in self._seen_at.items() if now - seen_at > MEMORY])
+        # Clients take an id's absence for a departure, so it stays listed while the tracker remembers it.
+        self._forget([name for name, seen_at in self._seen_at.items() if abs(now - seen_at) > MEMORY])
+        self._tracked.publish(IdsList(header=result.header, ids=list(self._seen_at)))
 
     def clear(self, header: Header) -> None:
         if self._publishers:

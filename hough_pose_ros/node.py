@@ -5,14 +5,19 @@ from __future__ import annotations
 import argparse
 import gc
 import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any
 
 import rclpy
+from lifecycle_msgs.srv import ChangeState
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.publisher import Publisher, PublisherEventCallbacks
 from rclpy.subscription import Subscription, SubscriptionEventCallbacks
 
 from hough_pose import Estimator, InputError
+from hough_pose.sources.messages import seconds
 from hough_pose.sources.streams import Capture
 from hough_pose_ros.diagnostics import Diagnostics
 from hough_pose_ros.inputs import Inputs
@@ -27,15 +32,20 @@ class HeadPoseNode(LifecycleNode):
 
     def __init__(self) -> None:
         super().__init__("head_pose")
+        for service in self.services:
+            if service.srv_type is ChangeState:
+                service.callback = partial(self._change_state_or_refuse, service.callback)
         self._settings, self._diagnostics = Parameters(self), Diagnostics(self)
         self._estimator: Estimator | None = None
-        self._inputs: Inputs | None = None
-        self._failure: InputError | None = None
-        if self._settings["autostart"]:
-            for transition in (self.trigger_configure, self.trigger_activate):
-                transition()
-                if self._failure:
-                    raise self._failure
+        self._pipeline: Pipeline | None = None
+        self._while_active = ExitStack()
+        self._failure: Exception | None = None
+        self._is_starting = self._settings["autostart"]
+        for transition in (self.trigger_configure, self.trigger_activate) if self._is_starting else ():
+            transition()
+            if self._failure:
+                raise self._failure
+        self._is_starting = False
 
     # By default rclpy waits on two warning events for each topic, which takes a third of this node's time.
     def create_publisher(self, *arguments: Any, **options: Any) -> Publisher:
@@ -46,64 +56,72 @@ class HeadPoseNode(LifecycleNode):
         options["event_callbacks"] = SubscriptionEventCallbacks(use_default_callbacks=False)
         return super().create_subscription(*arguments, **options)
 
-    def _failed(self, error: InputError) -> TransitionCallbackReturn:
-        self._failure = error
-        if not self._settings["autostart"]:
-            self.get_logger().error(str(error))
-        return TransitionCallbackReturn.FAILURE
+    def _change_state_or_refuse(
+        self, change_state: Callable[..., Any], request: ChangeState.Request, response: ChangeState.Response
+    ) -> ChangeState.Response:
+        """Before Kilted, rclpy lets a transition that the state does not allow end the process."""
+        try:
+            return change_state(request, response)
+        except RuntimeError as error:
+            self.get_logger().error(f"refused a transition: {error}")
+            return ChangeState.Response(success=False)
+
+    def _attempt(self, step: Callable[[], None]) -> TransitionCallbackReturn:
+        """rclpy would swallow the exception, and leave the node idle without a word."""
+        try:
+            step()
+        except Exception as error:
+            self._while_active.close()
+            self._failure = error
+            if not self._is_starting:
+                cause = str(error) if isinstance(error, InputError) else repr(error)
+                self._diagnostics.failure = cause
+                self.get_logger().error(cause)
+            return TransitionCallbackReturn.FAILURE
+        self._diagnostics.failure = ""
+        return TransitionCallbackReturn.SUCCESS
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
-        try:
-            self._estimator = Estimator(*(self._settings[name] for name in ("model", "device", "threads", "inputs")))
-        except InputError as error:
-            return self._failed(error)
-        self._diagnostics.device, self._diagnostics.state = self._estimator.device, "inactive"
-        return TransitionCallbackReturn.SUCCESS
+        return self._attempt(self._configure)
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        assert self._estimator
-        estimator, settings = self._estimator, self._settings
-        self._pipeline = Pipeline(estimator, settings, self.get_namespace())
-        try:
-            self._inputs = Inputs(
-                self,
-                settings["camera"],
-                list(estimator.finders),
-                self._pipeline.frames,
-                self._process,
-                self._diagnostics.count_fault,
-            )
-        except InputError as error:
-            return self._failed(error)
-        self._outputs = Outputs(self, settings["view_frame"])
-        self._diagnostics.watch(self._inputs.waiting_for)
-        self.get_logger().info(f"ready on {estimator.device} with the model in {estimator.model.folder}")
-        return TransitionCallbackReturn.SUCCESS
+        return self._attempt(self._activate)
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        if self._inputs:
-            self._inputs.close()
-            self._outputs.close()
-        self._inputs, self._diagnostics.state = None, "inactive"
-        return TransitionCallbackReturn.SUCCESS
+        self._diagnostics.state = "inactive"
+        return self._attempt(self._while_active.close)
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
         self._estimator, self._diagnostics.state = None, "unconfigured"
         return TransitionCallbackReturn.SUCCESS
 
     def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self.on_deactivate(state)
         self._estimator, self._diagnostics.state = None, "finalized"
-        return TransitionCallbackReturn.SUCCESS
+        return self._attempt(self._while_active.close)
+
+    def _configure(self) -> None:
+        self._estimator = Estimator(*(self._settings[name] for name in ("model", "device", "threads", "inputs")))
+        self._diagnostics.device, self._diagnostics.state = self._estimator.device, "inactive"
+
+    def _activate(self) -> None:
+        assert self._estimator
+        estimator, settings, keep = self._estimator, self._settings, self._while_active.enter_context
+        self._pipeline = self._pipeline or Pipeline(estimator, settings, self.get_namespace())
+        self._pipeline.restart(estimator)
+        modalities, frames = list(estimator.finders), self._pipeline.frames
+        self._inputs = keep(
+            closing(Inputs(self, settings, modalities, frames, self._process, self._diagnostics.count_fault))
+        )
+        self._outputs = keep(closing(Outputs(self, settings["view_frame"], settings["faces_topic"])))
+        self._diagnostics.watch(self._inputs.troubles)
+        self.get_logger().info(f"ready on {estimator.device} with the model in {estimator.model.folder}")
 
     def _process(self, capture: Capture) -> None:
-        assert self._inputs
+        assert self._pipeline
         start, streams = time.monotonic(), self._inputs.streams
-        self._outputs.publish(self._pipeline(capture, streams.transforms))
-        trouble = streams.trouble or self._pipeline.trouble
-        self._diagnostics.count_frame(
-            time.monotonic() - start, time.monotonic() - capture.arrived, streams.skipped, trouble
-        )
+        self._outputs.publish(result := self._pipeline(capture, streams.transforms))
+        end, age = time.monotonic(), self.get_clock().now().nanoseconds * 1e-9 - seconds(capture.header.stamp)
+        self._diagnostics.count_frame(end - start, end - capture.arrived, age, streams.skipped, result.troubles)
 
 
 def run(arguments: argparse.Namespace) -> None:

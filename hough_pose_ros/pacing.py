@@ -19,8 +19,10 @@ _LONGEST_COUNTED = 1 / 30  # one frame that the system held up is no overload
 class Pacer:
     """A burst is answered in full. A lasting overload lets the queue drain, and then takes only the newest frame."""
 
-    def __init__(self, node: Node, streams: Streams, process: Callable[[Capture], None]) -> None:
-        self._node, self._streams, self._process = node, streams, process
+    def __init__(
+        self, node: Node, streams: Streams, read_tf: Callable[[], None], process: Callable[[Capture], None]
+    ) -> None:
+        self._node, self._streams, self._read_tf, self._process = node, streams, read_tf, process
         self._rested_at, self._unrested, self._draining_rounds, self._has_news = 0.0, 0.0, 0, False
         self._alarm = node.create_timer(1, self._wake, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._alarm.cancel()
@@ -45,6 +47,7 @@ class Pacer:
 
     def _deliver(self, is_drained: bool) -> None:
         while is_drained or self._unrested <= _OVERLOAD:
+            self._read_tf()
             if not (capture := self._streams.take(start := time.monotonic())):
                 return self._set_alarm(self._streams.deadline - start)
             is_behind = start < self._rested_at or self._unrested > _OVERLOAD

@@ -2,34 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
 Topics = dict[str, str]  # by modality
 
-OWN_TOPICS: Topics = {"depth": "depth/image", "color": "color/image"}
+
+class Layout(NamedTuple):
+    preset: str
+    topics: Topics
 
 
 @cache
-def presets() -> dict[str, Topics]:
+def layouts() -> list[Layout]:
     places = ("share/hough_pose_ros/config/cameras.yaml", "config/cameras.yaml")  # installed, or in a checkout
     paths = (folder / place for folder in Path(__file__).parents for place in places)
-    loaded: dict[str, Topics] = yaml.safe_load(next(filter(Path.is_file, paths)).read_bytes())
-    return loaded
+    presets = yaml.safe_load(next(filter(Path.is_file, paths)).read_bytes())
+    return [Layout(name, topics) for name, entries in presets.items() for topics in entries]
 
 
-def likeliest(modalities: list[str], is_published: Callable[[str], bool]) -> list[str]:
-    """The presets of which most topics are there. More than one means that there are several cameras."""
-    present = {
-        name: {topics[kind] for kind in modalities if kind in topics and is_published(topics[kind])}
-        for name, topics in presets().items()
-    }
-    cameras = {
-        frozenset(seen): name
-        for name, seen in present.items()
-        if seen and not any(seen < more for more in present.values())
-    }
-    return sorted(cameras.values())
+def preset_names() -> list[str]:
+    return list(dict.fromkeys(layout.preset for layout in layouts()))
+
+
+def likeliest(candidates: Sequence[Layout], is_published: Callable[[str], bool]) -> list[Layout]:
+    """The layouts of which most topics are there. More than one means that there are several cameras."""
+    present: dict[frozenset[str], Layout] = {}
+    for layout in candidates:
+        present.setdefault(frozenset(filter(is_published, layout.topics.values())), layout)
+    return [layout for seen, layout in present.items() if seen and not any(seen < more for more in present)]

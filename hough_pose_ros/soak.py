@@ -26,11 +26,11 @@ from hough_pose.outputs.bag import serialized_messages
 from hough_pose.sources.messages import seconds
 from hough_pose.sources.recording import Record
 from hough_pose_ros.harness import node_process, recording
-from hough_pose_ros.inputs import LATCHED
 from hough_pose_ros.loopback import loopback_environment
 from hough_pose_ros.msg import HeadArray
 from hough_pose_ros.play import wait_until
 from hough_pose_ros.session import ros_session
+from hough_pose_ros.tf_listener import LATCHED
 
 _RATE, _MOST_FRAMES, _MALFORMED = 30, 120, 1000
 _KINDS = {"image": Image, "camera_info": CameraInfo, "tf_static": TFMessage}

@@ -9,9 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from hough_pose.errors import InputError
+from hough_pose.geometry.rotations import about_axis
 
 MAX_IMAGE_SIDE = 8192
-_COEFFICIENT_COUNTS = {"plumb_bob": (0, 4, 5, 8), "rational_polynomial": (0, 4, 5, 8), "equidistant": (4,)}
+_OPENCV_COUNTS = (0, 4, 5, 8, 12, 14)
+_COEFFICIENT_COUNTS = {"plumb_bob": _OPENCV_COUNTS, "rational_polynomial": _OPENCV_COUNTS, "equidistant": (4,)}
 
 
 def check_image_size(width: int, height: int) -> None:
@@ -24,7 +26,7 @@ def check_image_size(width: int, height: int) -> None:
 class Camera:
     """An optical frame (x right, y down, z forward) whose pixel centres are whole numbers.
 
-    `distortion` is in OpenCV's order: k1, k2, p1, p2, k3 to k6, or k1 to k4 for `equidistant`.
+    `distortion` is in OpenCV's order: k1, k2, p1, p2, k3 to k6, s1 to s4, tau x and y, or k1 to k4 for `equidistant`.
     """
 
     fx: float
@@ -41,7 +43,9 @@ class Camera:
         if not any(terms) and self.distortion_model != "equidistant":
             terms = ()
             object.__setattr__(self, "distortion_model", "plumb_bob")
-        most = max(_COEFFICIENT_COUNTS.get(self.distortion_model, [0]))
+        if self.distortion_model == "equidistant" and len(terms) == 8 and not any(terms[2:4]):
+            terms = terms[:2] + terms[4:]  # Orbbec keeps the slots of p1 and p2
+        most = 4 if self.distortion_model == "equidistant" else 8
         terms = terms if any(terms[most:]) else terms[:most]  # some drivers pad with zeros
         object.__setattr__(self, "distortion", terms)
         # Plain numbers keep float32 arithmetic in float32, and are what ROS messages need.
@@ -108,7 +112,17 @@ class Camera:
             p1, p2 = self.distortion[2:4]
             shear = 2 * (p2 * x + p1 * y)
             bent_x, bent_y = bent_x + shear * x + p2 * square, bent_y + shear * y + p1 * square
+        if len(self.distortion) > 8:
+            bent_x, bent_y = self._prism_and_tilt(bent_x, bent_y, square)
         return np.where(beyond, x * 100, bent_x), np.where(beyond, y * 100, bent_y)
+
+    def _prism_and_tilt(self, x: np.ndarray, y: np.ndarray, square: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        s1, s2, s3, s4, tau_x, tau_y = (*self.distortion[8:], 0.0, 0.0)[:6]
+        x, y = x + square * (s1 + s2 * square), y + square * (s3 + s4 * square)
+        tilt = about_axis(1, -tau_y) @ about_axis(0, -tau_x)
+        a, b, c = tilt[:, 2]
+        across, down, ahead = (u * x + v * y + w for u, v, w in ([[c, 0, -a], [0, c, -b], [0, 0, 1]] @ tilt).tolist())
+        return across / ahead, down / ahead
 
     def _radial_gain(self, square: np.ndarray) -> np.ndarray:
         if self.distortion_model == "equidistant":

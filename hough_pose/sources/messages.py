@@ -6,6 +6,7 @@ This replaces cv_bridge, whose PyPI build reads 16UC1 as bytes and whose ROS bui
 from __future__ import annotations
 
 import io
+import re
 import struct
 from functools import lru_cache
 from typing import Any
@@ -16,6 +17,7 @@ import numpy as np
 from hough_pose.errors import InputError
 from hough_pose.geometry.camera import Camera, check_image_size
 from hough_pose.sources.images import opened
+from hough_pose.sources.rvl import decode_rvl
 
 DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 _BAYER = {"rggb": "BG", "bggr": "RG", "gbrg": "GR", "grbg": "GB"}  # OpenCV names the second row's pixels
@@ -36,6 +38,7 @@ COLOR_ENCODINGS: dict[str, tuple[str, int, int | None]] = {
     **dict.fromkeys(("yuv422_yuy2", "yuyv"), ("u1", 2, cv2.COLOR_YUV2RGB_YUY2)),
     "nv12": ("u1", 1, cv2.COLOR_YUV2RGB_NV12),
     "nv21": ("u1", 1, cv2.COLOR_YUV2RGB_NV21),
+    "nv24": ("u1", 1, None),
     "8UC1": ("u1", 1, None),
     "8UC3": ("u1", 3, cv2.COLOR_BGR2RGB),
 }
@@ -43,6 +46,10 @@ COLOR_ENCODINGS: dict[str, tuple[str, int, int | None]] = {
 
 _DEPTH_HEADER = struct.Struct("<iff")  # of compressedDepth: the codec, and the two terms of inverse depth
 _SAME_SHAPE = 0.01
+# BT.601 with luma from 16 to 235, as OpenCV reads the other YUV encodings. It has no conversion for nv24.
+_RGB_FROM_YUV = (
+    np.array([[1.164, 0, 1.596], [1.164, -0.392, -0.813], [1.164, 2.017, 0]]) @ np.c_[np.eye(3), (-16, -128, -128)]
+)
 
 
 def seconds(stamp: Any) -> float:
@@ -69,6 +76,8 @@ def color_of(image: Any) -> np.ndarray:
         pixels, original = _decoded(image.data), image.format.partition(";")[0]
         is_mosaic = pixels.ndim == 2 and original in COLOR_ENCODINGS and original.startswith("bayer")
         conversion = COLOR_ENCODINGS[original if is_mosaic else "bgr8" if pixels.ndim == 3 else "mono8"][2]
+    elif image.encoding == "nv24":
+        return _from_nv24(image)
     elif image.encoding in COLOR_ENCODINGS:
         kind, channels, conversion = COLOR_ENCODINGS[image.encoding]
         pixels = _pixels(image, kind, channels, image.height * 3 // 2 if "nv" in image.encoding else image.height)
@@ -80,6 +89,13 @@ def color_of(image: Any) -> np.ndarray:
         return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
     except cv2.error as error:
         raise InputError(f"an image of {pixels.shape} does not suit its encoding: {error.err}") from error
+
+
+def _from_nv24(image: Any) -> np.ndarray:
+    """A plane of luma, and then rows of twice the step with both chroma values of every pixel."""
+    luma = _pixels(image, "u1", 1, 3 * image.height)[: image.height]
+    chroma = np.ndarray((*luma.shape, 2), "u1", image.data, image.step * image.height, (2 * image.step, 2, 1))
+    return cv2.transform(cv2.merge([luma, chroma]), _RGB_FROM_YUV)
 
 
 def _pixels(image: Any, value: str, channels: int, rows: int) -> np.ndarray:
@@ -102,10 +118,8 @@ def _decoded(data: Any) -> np.ndarray:
 
 
 def _decompressed_depth(image: Any) -> np.ndarray:
-    if "rvl" in image.format:
-        raise InputError("compressedDepth in RVL cannot be read; set the publisher's format to png")
     start = _DEPTH_HEADER.size if "compressedDepth" in image.format else 0
-    values = _decoded(image.data[start:])
+    values = (decode_rvl if "rvl" in image.format else _decoded)(image.data[start:])
     if values.dtype != np.uint16 or values.ndim != 2:
         raise InputError(f"compressed depth must be a 16-bit PNG, and '{image.format}' is not")
     if not image.format.startswith("32FC1"):
@@ -125,10 +139,18 @@ def fitted(camera: Camera, height: int, width: int) -> Camera:
     return camera.resized(width, height)
 
 
-def camera_of(info: Any) -> Camera:
+def is_rectified(image_topic: str) -> bool:
+    """By image_pipeline's names, such as image_rect_color, and by ZED's rect/image."""
+    return not {"rect", "rectified"}.isdisjoint(re.split("[/_]", image_topic))
+
+
+def camera_of(info: Any, is_rectified: bool = False) -> Camera:
     """The camera of the image as published, after the region of interest and binning."""
     region = (info.roi.x_offset, info.roi.y_offset, info.roi.width, info.roi.height)
     size, binning = (info.width, info.height), (max(info.binning_x, 1), max(info.binning_y, 1))
+    if is_rectified:
+        matrix = info.p.reshape(3, 4)[:, :3] if info.p[0] else info.k
+        return _camera(tuple(matrix.ravel().tolist()), size, (), "", region, binning)
     return _camera(tuple(info.k.tolist()), size, tuple(info.d), info.distortion_model, region, binning)
 
 

@@ -1,10 +1,11 @@
+import cv2
 import numpy as np
 import pytest
 from sensor_msgs.msg import CameraInfo, RegionOfInterest
 
 from hough_pose import Camera, InputError
-from hough_pose.sources.messages import camera_of, color_of, depth_of, fitted
-from ros_helpers import compressed, every_color_encoding, image_of, info_of
+from hough_pose.sources.messages import camera_of, color_of, depth_of, fitted, is_rectified
+from ros_helpers import compressed, every_color_encoding, image_of, info_of, rvl
 
 CAMERA = Camera(500, 500, 319.5, 239.5, 640, 480)
 
@@ -69,3 +70,43 @@ def test_camera_info_is_cropped_and_then_binned():
 def test_an_uncalibrated_camera_is_refused():
     with pytest.raises(InputError, match="no intrinsics"):
         camera_of(CameraInfo(width=640, height=480))
+
+
+@pytest.mark.parametrize("holes", [0, 0.3, 1])
+def test_rvl_is_lossless(holes):
+    rng = np.random.default_rng(0)
+    depth = rng.integers(1, 2**16, (40, 50), np.uint16) * (rng.random((40, 50)) >= holes)
+    np.testing.assert_array_equal(depth_of(rvl(depth)), depth)
+
+
+def test_damaged_rvl_is_an_input_error_or_an_image():
+    rng, refused = np.random.default_rng(0), 0
+    for _ in range(300):
+        message = rvl(rng.integers(0, 3, (9, 9), np.uint16) * 900)
+        message.data[rng.integers(len(message.data))] = rng.integers(256)
+        del message.data[rng.choice([rng.integers(len(message.data)), 1000]) :]
+        try:
+            assert depth_of(message).shape == (9, 9)
+        except InputError:
+            refused += 1
+    assert 150 < refused < 300
+
+
+@pytest.mark.parametrize("count", [8, 12, 14])
+def test_long_distortion_models_agree_with_opencv(count):
+    terms = [0.2, -0.1, 0.002, -0.001, 0.01, 0.3, -0.05, 0.02, 0.004, -0.002, 0.003, 0.001, 0.02, -0.03][:count]
+    camera = camera_of(info_of(CAMERA, d=terms, distortion_model="rational_polynomial"))
+    points = np.c_[np.random.default_rng(0).uniform(-0.5, 0.5, (50, 2)), np.ones(50)]
+    pixels = cv2.projectPoints(points, np.zeros(3), np.zeros(3), CAMERA.matrix, np.array(terms))[0][:, 0]
+    np.testing.assert_allclose(camera.project(points), pixels, atol=1e-6)
+    np.testing.assert_allclose(camera.rays(pixels), points, atol=1e-4)
+
+
+@pytest.mark.parametrize("terms", [[0.1, 0.2, 0.0, 0.0, 0.3, 0.4, 0.0, 0.0], [0.1, 0.2, 0.3, 0.4, 0.0]])
+def test_a_fisheye_is_read_from_orbbecs_slots_and_from_padded_ones(terms):
+    assert camera_of(info_of(CAMERA, d=terms, distortion_model="equidistant")).distortion == (0.1, 0.2, 0.3, 0.4)
+
+
+def test_a_rectified_image_is_told_by_its_topic():
+    rectified = ["/left/image_rect", "/rgb/image_rect_color/compressed", "/zed/rgb/color/rect/image"]
+    assert list(filter(is_rectified, [*rectified, "/image_raw", "/direct/image_corrected"])) == rectified

@@ -1,58 +1,53 @@
 """The real node in another process, fed as drivers would feed it."""
 
-import subprocess
-import sys
-
 import numpy as np
-import pytest
-from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
-from hough_pose_ros.msg import HeadArray
+from lifecycle_msgs.msg import Transition
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, Image
 
-from hough_pose_ros.harness import running_node
 from ros_helpers import (
-    DIAGNOSTICS,
     HEADS,
     POSE,
+    answer,
     call,
+    change_state,
     eventually,
+    feed,
     head_counts,
     image_of,
     info_of,
+    restart,
     start_camera,
     statuses,
-    wait_for_subscribers,
+    warns,
 )
 
-
-@pytest.fixture
-def heard(session):
-    with running_node({POSE: PoseStamped, HEADS: HeadArray, DIAGNOSTICS: DiagnosticArray}) as messages:
-        yield messages
+TOPICS = {POSE: PoseStamped}
 
 
 def test_a_best_effort_camera_is_heard_and_so_is_a_reliable_one_after_it(heard, driver, frames):
-    for count, qos in enumerate((qos_profile_sensor_data, 10), 1):
+    for name, qos in {"best_effort": qos_profile_sensor_data, "reliable": 10}.items():
         images, infos = start_camera(driver, qos)
-        infos.publish(info_of(frames[0].depth_camera))
-        images.publish(image_of(frames[0].depth, count))
-        eventually(lambda count=count: head_counts(heard) == [2] * count)
+
+        def send(stamp, images=images, infos=infos, name=name):
+            infos.publish(info_of(frames[0].depth_camera))
+            images.publish(image_of(frames[0].depth, stamp, frame_id=name))
+
+        feed(
+            heard, send, until=lambda name=name: any(one.header.frame_id == name and one.heads for one in heard[HEADS])
+        )
         driver.destroy_publisher(images)
         driver.destroy_publisher(infos)
 
 
-def test_a_calibration_latched_before_the_node_started_is_used(driver, frames):
+def test_a_calibration_latched_before_the_node_subscribed_is_used(shared_node, driver, frames):
     latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     driver.create_publisher(CameraInfo, "depth/camera_info", latched).publish(info_of(frames[0].depth_camera))
-    images = driver.create_publisher(Image, "depth/image", 10)
-    with running_node({HEADS: HeadArray}) as heard:
-        wait_for_subscribers(images)
-        images.publish(image_of(frames[0].depth))
-        eventually(lambda: head_counts(heard) == [2])
+    images, heard = driver.create_publisher(Image, "depth/image", 10), restart(driver, shared_node)
+    feed(heard, lambda stamp: images.publish(image_of(frames[0].depth, stamp)), until=lambda: 2 in head_counts(heard))
 
 
 def test_the_node_says_what_it_waits_for_and_then_answers_the_frame_it_held(heard, driver, frames):
@@ -85,28 +80,28 @@ def test_malformed_messages_are_counted_and_an_empty_frame_repeats_no_pose(heard
     assert len(heard[POSE]) == 1
 
 
-def test_the_score_threshold_changes_live_and_only_within_its_range(heard, driver, frames):
+def test_a_camera_that_stops_is_named(heard, driver, frames):
     images, infos = start_camera(driver)
-    values = [Parameter("min_score", value=value).to_parameter_msg() for value in (1.0, 7.0, float("nan"))]
-    results = call(driver, SetParameters, "/head_pose/set_parameters", parameters=values).results
-    assert [result.successful for result in results] == [True, False, False]
-    infos.publish(info_of(frames[0].depth_camera))
-    images.publish(image_of(frames[0].depth))
-    eventually(lambda: head_counts(heard) == [0])
+    answer(heard, (infos, info_of(frames[0].depth_camera)), (images, image_of(frames[0].depth)))
+    eventually(lambda: warns(heard, "waiting for depth images on /depth/image"))
 
 
-@pytest.mark.parametrize(
-    ("parameter", "cause"),
-    [
-        ("model:=nowhere", "nowhere/manifest.json"),
-        ("device:=cuda:99", "device 'cuda:99'"),
-        ("camera:=kinect", "one of auto, none, realsense"),
-        ("threads:=0", "parameter 'threads'"),
-    ],
-)
-def test_a_bad_parameter_stops_the_node_with_its_cause(parameter, cause):
-    command = [sys.executable, "-m", "hough_pose_ros", "node", "--ros-args", "-p", parameter]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert result.returncode == 1
-    assert cause in result.stderr
-    assert "Traceback" not in result.stderr
+def test_the_score_threshold_changes_live_to_any_number_in_its_range(heard, driver, frames):
+    def set_scores(*values):
+        parameters = [Parameter("min_score", value=value).to_parameter_msg() for value in values]
+        results = call(driver, SetParameters, "/head_pose/set_parameters", parameters=parameters).results
+        return [result.successful for result in results]
+
+    images, infos = start_camera(driver)
+    assert set_scores(1, 7.0, 7, float("nan"), True, "0.5", None) == [True] + [False] * 6
+    assert not answer(heard, (infos, info_of(frames[0].depth_camera)), (images, image_of(frames[0].depth))).heads
+    assert set_scores(0.5) == [True]
+    assert answer(heard, (images, image_of(frames[0].depth, 5))).heads
+
+
+def test_a_wrong_transition_is_refused_and_the_node_goes_on(heard, driver, frames):
+    assert not any(
+        change_state(driver, one) for one in (Transition.TRANSITION_ACTIVATE, Transition.TRANSITION_CLEANUP, 99)
+    )
+    images, infos = start_camera(driver)
+    assert answer(heard, (infos, info_of(frames[0].depth_camera)), (images, image_of(frames[0].depth))).heads

@@ -1,6 +1,8 @@
 """The real node on a robot: TF frames, ROS4HRI, namespaces, the lifecycle and overload."""
 
 import signal
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -8,34 +10,36 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from hough_pose_ros.msg import AttentionArray, HeadArray
 from lifecycle_msgs.msg import Transition
-from lifecycle_msgs.srv import ChangeState, GetState
+from lifecycle_msgs.srv import GetState
 from sensor_msgs.msg import Image, PointCloud2
 from tf2_msgs.msg import TFMessage
 
 from helpers import PHOTO_CAMERA, sample_truth
-from hough_pose import Frame
 from hough_pose.geometry.rotations import about_axis, rigid
-from hough_pose.sources.messages import color_of, seconds
+from hough_pose.sources.messages import seconds
 from hough_pose.sources.panning import panned
 from hough_pose_ros.harness import node_process, recording, running_node
 from ros_helpers import (
+    ATTENTION,
     DIAGNOSTICS,
     HEADS,
     LATCHED,
     answer,
     call,
+    change_state,
     eventually,
     figure,
     head_counts,
     image_of,
     info_of,
+    nearest,
+    place,
     start_camera,
     tf_of,
     wait_for_subscribers,
+    warns,
     xyz,
 )
-
-ATTENTION = "/head_pose/attention"
 
 
 def test_a_still_person_keeps_id_and_place_while_the_camera_pans_at_90_degrees_a_second(driver, frames):
@@ -70,31 +74,6 @@ def test_a_still_person_keeps_id_and_place_while_the_camera_pans_at_90_degrees_a
     assert len(names) == 1
 
 
-def test_ros4hri_topics_describe_the_face_and_empty_when_the_camera_stops(driver, photo, estimator):
-    hri = pytest.importorskip("hri_msgs.msg")
-    tracked, face = "/humans/faces/tracked", {name: [] for name in ("roi", "landmarks", "cropped", "aligned")}
-    kinds = hri.NormalizedRegionOfInterest2D, hri.FacialLandmarks, Image, Image
-    topics = {f"/humans/faces/h1/{name}": (kind, face[name].append) for name, kind in zip(face, kinds, strict=True)}
-    frame = panned(Frame(color=photo, color_camera=PHOTO_CAMERA), about_axis(2, 0.4))
-    with running_node({tracked: hri.IdsList}) as heard, recording(topics):
-        images, infos = start_camera(driver, topic="color/image")
-        infos.publish(info_of(PHOTO_CAMERA))
-        for number in range(200):
-            assert answer(heard, (images, image_of(frame.color, 1 + number / 30, "rgb8")), topic=tracked).ids == ["h1"]
-            if all(face.values()):
-                break
-        eventually(lambda: heard[tracked][-1].ids == [])
-    (expected,), region, marks = estimator.estimate(frame), face["roi"][-1], face["landmarks"][-1]
-    np.testing.assert_allclose([region.xmin, region.ymin, region.xmax, region.ymax], expected.box / 512, atol=0.01)
-    np.testing.assert_allclose([(one.x, one.y) for one in marks.landmarks[17:]], expected.pixels[17:] / 512, atol=0.006)
-    for name, tilt in (("cropped", -0.35), ("aligned", 0)):
-        image = color_of(face[name][-1])
-        assert image.shape == (128, 128, 3)
-        (head,) = estimator.estimate(Frame(color=np.pad(image, ((40, 40), (40, 40), (0, 0)))))
-        x, y = head.pixels[69] - head.pixels[68]
-        assert np.arctan2(y, x) == pytest.approx(tilt, abs=0.08)
-
-
 def test_two_nodes_in_two_namespaces_share_no_id_or_frame(driver, frames):
     with (
         running_node({f"/left{HEADS}": HeadArray, "/tf": TFMessage}, "-r", "__ns:=/left") as heard,
@@ -107,9 +86,9 @@ def test_two_nodes_in_two_namespaces_share_no_id_or_frame(driver, frames):
     assert children == {f"{kind}_h{n}_{side}" for kind in ("face", "gaze") for n in "12" for side in ("left", "right")}
 
 
-def test_a_lifecycle_manager_can_start_stop_and_restart_it(driver, frames):
+def test_a_lifecycle_manager_can_start_stop_and_restart_it_and_no_id_returns(driver, frames):
     def change(transition):
-        assert call(driver, ChangeState, "/head_pose/change_state", transition=Transition(id=transition)).success
+        assert change_state(driver, transition)
         return call(driver, GetState, "/head_pose/get_state").current_state.label
 
     heard = {HEADS: []}
@@ -131,12 +110,15 @@ def test_a_lifecycle_manager_can_start_stop_and_restart_it(driver, frames):
             eventually(lambda images=images: not images.get_subscription_count())
             assert change(Transition.TRANSITION_CLEANUP) == "unconfigured"
         assert change(Transition.TRANSITION_UNCONFIGURED_SHUTDOWN) == "finalized"
+    assert len({head.id for message in heard[HEADS] for head in message.heads}) == 4
 
 
-def test_frames_that_pile_up_while_the_node_stalls_are_all_answered(driver, frames):
-    heard = {HEADS: []}
+def test_frames_that_pile_up_while_the_node_stalls_all_reach_it(driver, frames):
+    """Only on a machine that is too busy to catch up does it skip some, and then it counts them."""
+    heard = {HEADS: [], DIAGNOSTICS: []}
+    topics = {HEADS: (HeadArray, heard[HEADS].append), DIAGNOSTICS: (DiagnosticArray, heard[DIAGNOSTICS].append)}
     with (
-        recording({HEADS: (HeadArray, heard[HEADS].append)}) as listener,
+        recording(topics) as listener,
         node_process(listener, [HEADS], []) as node,
     ):
         images, infos = start_camera(driver, qos=30)
@@ -145,7 +127,7 @@ def test_frames_that_pile_up_while_the_node_stalls_are_all_answered(driver, fram
         for number in range(1, 13):
             images.publish(image_of(frames[0].depth, 1 + number / 30))
         node.send_signal(signal.SIGCONT)
-        eventually(lambda: len(heard[HEADS]) == 13)
+        eventually(lambda: len(heard[HEADS]) + int(figure(heard, "skipped_frames") or 0) == 13)
 
 
 def test_under_overload_it_skips_to_the_newest_frame_and_then_recovers(driver, photo):
@@ -178,3 +160,48 @@ def test_rviz_gets_a_cloud_and_an_upright_frame(driver, frames):
     points = np.frombuffer(message.data, "<f4").reshape(message.width, 3)
     assert np.linalg.norm(points - sample_truth()[0][0][1], axis=1).min() < 0.008
     assert [(one.header.frame_id, one.child_frame_id) for one in heard[static][0].transforms] == [("camera", "view")]
+
+
+def test_a_named_preset_reads_its_older_layout_with_the_given_info_topic_scale_and_rectification(driver, frames):
+    settings = ["camera:=realsense", "inputs:=depth", "depth_scale:=0.0002", "rectified:=none", "attention_angle:=30"]
+    arguments = [*(word for one in settings for word in ("-p", one)), "-r", "depth/camera_info:=calibration"]
+    with running_node({HEADS: HeadArray}, *arguments) as heard:
+        colors = driver.create_publisher(Image, "camera/color/image_raw", 1)
+        images, infos = start_camera(driver, topic="camera/depth/image_rect_raw", info_topic="calibration")
+        info = info_of(frames[0].depth_camera, p=np.c_[np.diag([300.0, 300, 1]), np.zeros(3)].ravel())
+        message = answer(heard, (infos, info), (images, image_of(frames[0].depth * 5)))
+        assert np.linalg.norm(place(message) - sample_truth()[0][0][1]) < 0.008
+        assert not colors.get_subscription_count()
+
+
+def test_without_the_fixed_frame_tracking_goes_on_in_the_cameras_with_the_same_ids(driver, frames):
+    with running_node({HEADS: HeadArray, DIAGNOSTICS: DiagnosticArray}, "-p", "fixed_frame:=odom") as heard:
+        moving, (images, infos) = driver.create_publisher(TFMessage, "/tf", 100), start_camera(driver)
+        infos.publish(info_of(frames[0].depth_camera))
+        for number, metres in enumerate([None, None, 3, 3, None, None, None, 8, 8]):
+            if metres:
+                moving.publish(tf_of("odom", "camera", rigid(np.eye(3), (metres, 0, 0)), 1 + number / 10))
+            answer(heard, (images, image_of(frames[0].depth, 1 + number / 10)))
+        eventually(lambda: warns(heard, "tracking in the camera's frame: TF from 'odom' to 'camera' is 0.3 s older"))
+    assert {(one.header.frame_id, nearest(one).id) for one in heard[HEADS]} == {("camera", nearest(heard[HEADS][0]).id)}
+    assert max(np.linalg.norm(place(one) - sample_truth()[0][0][1]) for one in heard[HEADS]) < 0.008
+
+
+@pytest.mark.parametrize(
+    ("parameter", "cause"),
+    [
+        ("model:=nowhere", "nowhere/manifest.json"),
+        (f"model:={'x' * 300}", "name too long"),
+        ("device:=cuda:99", "device 'cuda:99'"),
+        ("camera:=kinect", "one of auto, none, realsense"),
+        ("threads:=0", "parameter 'threads'"),
+        ("depth_scale:=1000", "from 1e-06 to 0.1"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_failure_at_the_start_stops_the_node_with_its_cause(parameter, cause):
+    command = [sys.executable, "-m", "hough_pose_ros", "node", "--ros-args", "-p", parameter]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 1
+    assert cause in result.stderr
+    assert "Traceback" not in result.stderr

@@ -66,6 +66,12 @@ def test_colour_answers_every_frame_while_depth_is_silent_and_hands_back():
     assert run(events) == [(at, not 30 < at < 90, at) for at in stamps]
 
 
+def test_a_moment_that_colour_answered_is_not_answered_again_when_depth_begins():
+    events = [(at / 100, "color", at / 100) for at in range(4, 80, 4)]
+    events += [(at / 100 + 0.001, "depth", at / 100) for at in range(48, 80, 4)]
+    assert run(events) == [(at, at > 48, at) for at in range(4, 80, 4)]
+
+
 def test_stale_colour_is_not_paired():
     events = [(at / 100, "depth", at / 100) for at in range(4, 60, 4)] + [(0.04, "color", 0.04)]
     assert [color for *_, color in run(events)] == [4, 4] + [False] * 12
@@ -77,16 +83,26 @@ def link(parent, child, pose, stamp=0.0):
     return made
 
 
-def test_transforms_chain_through_a_common_ancestor_and_interpolate():
+def test_transforms_chain_through_a_common_ancestor_and_interpolate_but_never_extrapolate():
     rng, transforms = np.random.default_rng(0), Transforms()
     camera, lamp = (rigid(Rotation.random(random_state=seed).as_matrix(), rng.normal(size=3)) for seed in (1, 2))
     transforms.add([link("base", "/camera", camera), link("odom", "lamp", lamp)], is_static=True)
     transforms.add([link("odom", "base", rigid(about_axis(2, at), (at, 0, 0)), at) for at in (1.0, 1.1)], False)
-    for stamp in (1.025, 1.15):
-        expected = np.linalg.inv(lamp) @ rigid(about_axis(2, stamp), (stamp, 0, 0)) @ camera
+    for stamp, at in {1.025: 1.025, 1.15: 1.1, 0.95: 1.0, 0: 1.1}.items():
+        expected = np.linalg.inv(lamp) @ rigid(about_axis(2, at), (at, 0, 0)) @ camera
         np.testing.assert_allclose(transforms.lookup("lamp", "camera", stamp), expected, atol=1e-6)
     assert [transforms.is_due("lamp", "camera", stamp) for stamp in (1.05, 1.15, 9)] == [False, True, False]
     assert transforms.lookup("lamp", "elsewhere", 1) is None
+
+
+@pytest.mark.parametrize(
+    ("stamp", "cause"), [(4.3, "0.3 s older"), (3.5, "gap"), (1.05, "3.0 s ahead"), (3.05, ""), (2.95, "")]
+)
+def test_a_moving_transform_far_from_the_stamp_is_refused_with_the_cause(stamp, cause):
+    transforms = Transforms()
+    transforms.add([link("odom", "base", np.eye(4), at) for at in (1.0, 1.1, 3.0, 2.9, 4.0)], is_static=False)
+    assert cause in transforms.fault("odom", "base", stamp)
+    assert (transforms.lookup("odom", "base", stamp) is None) == bool(cause)
 
 
 def test_a_loop_of_frames_and_a_broken_rotation_link_nothing():
