@@ -16,6 +16,10 @@ MILLIMETRE = 0.001
 ASSUMED_VIEW_DEGREES = 62
 """Across the longer side of a colour image that has no calibration, as on most webcams."""
 
+_SAME_SHAPE = 0.01  # of the aspect ratio, which rounding a scaled image's size changes by less
+_WIDEST_VIEW = 8  # focal lengths across the image: 152 degrees for a pinhole, and more than a whole turn for a fisheye
+_LONGEST_BASELINE = 2.0  # metres; RGB-D cameras have 15 to 60 mm, which as millimetres is far beyond it
+
 
 @dataclass(eq=False)
 class Frame:
@@ -44,11 +48,11 @@ class Frame:
             if self.depth_camera is None:
                 raise InputError("depth needs its calibration: give depth_camera")
             self.depth = _plain_depth(np.asarray(self.depth), self.depth_scale)
-            _check_size("depth", self.depth, self.depth_camera)
+            _check_calibration("depth", self.depth, self.depth_camera)
         if self.color is not None:
             self.color = _plain_color(np.asarray(self.color))
-            _check_size("colour", self.color, self.image_camera())
-        self.color_from_depth = _rigid("color_from_depth", self.color_from_depth)
+            _check_calibration("colour", self.color, self.image_camera())
+        self.color_from_depth = checked_extrinsics(self.color_from_depth)
         self.world_from_camera = _rigid("world_from_camera", self.world_from_camera)
 
     @property
@@ -74,7 +78,8 @@ class Frame:
 @lru_cache(maxsize=4)
 def _stand_in(depth_camera: Camera | None, width: int, height: int) -> Camera:
     if depth_camera is not None:
-        return depth_camera.resized(width, height)
+        is_same_shape = abs(width * depth_camera.height / (height * depth_camera.width) - 1) <= _SAME_SHAPE
+        return depth_camera.resized(width, height) if is_same_shape else depth_camera  # whose size is then refused
     focal = max(width, height) / 2 / math.tan(math.radians(ASSUMED_VIEW_DEGREES / 2))
     return Camera(focal, focal, (width - 1) / 2, (height - 1) / 2, width, height)
 
@@ -112,11 +117,20 @@ def _plain_depth(depth: np.ndarray, scale: float) -> np.ndarray:
     return depth if depth.dtype == np.uint16 else np.where((depth > 0) & (depth >> 15 < 2), depth, 0).astype(np.uint16)
 
 
-def _check_size(name: str, image: np.ndarray, camera: Camera) -> None:
+def _check_calibration(name: str, image: np.ndarray, camera: Camera) -> None:
     height, width = image.shape[:2]
     if (width, height) != (camera.width, camera.height):
         calibrated = f"{camera.width}x{camera.height}"
         raise InputError(f"the {name} image is {width}x{height} but its calibration is for {calibrated}")
+    if max(width / camera.fx, height / camera.fy) > _WIDEST_VIEW:
+        raise InputError(f"the {name} calibration gives a view wider than any lens; are fx and fy in pixels? {camera}")
+
+
+def checked_extrinsics(color_from_depth: np.ndarray | None) -> np.ndarray | None:
+    matrix = _rigid("color_from_depth", color_from_depth)
+    if matrix is not None and (baseline := math.hypot(*matrix[:3, 3].tolist())) > _LONGEST_BASELINE:
+        raise InputError(f"color_from_depth puts the cameras {baseline:.1f} m apart; is its translation in metres?")
+    return matrix
 
 
 def _rigid(name: str, matrix: np.ndarray | None) -> np.ndarray | None:
