@@ -28,9 +28,15 @@ def positive(kind: Callable[[str], Number]) -> Callable[[str], Number]:
     return number
 
 
-def add_input_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, help="an image, a folder of them, a video, a rosbag2, or Biwi's folders")
-    parser.add_argument("--camera", type=Path, help="the calibration of images (default: camera.json beside them)")
+def add_input_arguments(parser: argparse.ArgumentParser, several: bool = False) -> None:
+    parser.add_argument(
+        "input", type=Path, nargs="+" if several else None,
+        help="an image, a video, a ROS bag, a folder of any of these, Biwi's folders, or a webcam such as /dev/video0",
+    )  # fmt: skip
+    parser.add_argument(
+        "--camera", type=Path,
+        help="a camera.json or ROS's calibration YAML (default: camera.json beside the input, or a bag's CameraInfo)",
+    )  # fmt: skip
     parser.add_argument(
         "--topic", action="append", default=[], help="an image topic of a bag that has several; may be repeated"
     )
@@ -41,8 +47,12 @@ def add_inputs_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--inputs", choices=INPUTS, default="auto", help="use only one kind of image (default: auto)")
 
 
-def recordings_from(arguments: argparse.Namespace, modalities: Iterable[str], **truth: Any) -> list[Recording]:
-    return open_recordings(arguments.input, Reading(tuple(modalities), arguments.camera, arguments.topic, **truth))
+def reading_from(arguments: argparse.Namespace, modalities: Iterable[str], **more: Any) -> Reading:
+    return Reading(tuple(modalities), arguments.camera, arguments.topic, **more)
+
+
+def recordings_from(arguments: argparse.Namespace, modalities: Iterable[str], **more: Any) -> list[Recording]:
+    return open_recordings(arguments.input, reading_from(arguments, modalities, **more))
 
 
 def add_estimator_arguments(parser: argparse.ArgumentParser) -> None:

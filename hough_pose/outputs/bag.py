@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from rosbags.interfaces import Connection, Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
@@ -13,10 +14,12 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from hough_pose.geometry.camera import Camera
 from hough_pose.geometry.rotations import inverse, quaternion
 from hough_pose.sources.bag import CAMERA_INFO, IMAGE, message_types
-from hough_pose.sources.recording import Record
+from hough_pose.sources.bag_files import check_sqlite_path
+from hough_pose.sources.record import Record
 
 DEPTH_FRAME, COLOR_FRAME = "depth_optical_frame", "color_optical_frame"
 _STATIC_TRANSFORMS = "/tf_static"
+_METADATA_VERSION: Final = 8  # the last whose QoS is a string of numbers, which is all that Humble parses
 _NO_LIMIT = QosTime(0, 0)
 _LATCHED = Qos(
     QosHistory.KEEP_LAST, 1, QosReliability.RELIABLE, QosDurability.TRANSIENT_LOCAL,
@@ -26,9 +29,18 @@ _LATCHED = Qos(
 
 def write_bag(records: Iterable[Record], path: Path, storage: str) -> int:
     """Returns the number of frames. `storage` is mcap or sqlite3."""
+    if storage == "sqlite3":
+        check_sqlite_path(path)
+    try:
+        return _write(records, path, storage)
+    except sqlite3.OperationalError as error:  # as a full disk shows itself
+        raise OSError(str(error)) from error
+
+
+def _write(records: Iterable[Record], path: Path, storage: str) -> int:
     connections: dict[str, Connection] = {}
     count, types = 0, message_types()
-    with Writer(path, version=8, storage_plugin=StoragePlugin[storage.upper()]) as writer:
+    with Writer(path, version=_METADATA_VERSION, storage_plugin=StoragePlugin[storage.upper()]) as writer:
         for record in records:
             count, nanoseconds = count + 1, round((record.frame.stamp or 0) * 1e9)
             for topic, message in _messages(record, _new("builtin_interfaces/msg/Time", *divmod(nanoseconds, 10**9))):

@@ -14,7 +14,11 @@ from hough_pose.head import Head
 
 _AXIS_LENGTH = 0.1
 _AXIS_COLORS = ((255, 40, 40), (40, 255, 40), (60, 110, 255))  # x, y and z, as in RViz
-_LABEL_STROKES = (((0, 0, 0), 3), ((255, 255, 255), 1))  # outlined, to show on any background
+_LANDMARK_COLOR = (255, 230, 0)
+_FONT, _FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.45
+_USUAL_SIDE = 640  # pixels; a larger image is seen scaled down, so its marks grow with it
+_FACE_FOR_A_DOT = 110  # pixels of a face's height for each pixel of a dot's radius, so that dots do not merge
+_FOREHEAD = 0.25  # of the face's height: the gap between its box and its label
 
 
 def shade_depth(depth: np.ndarray, camera: Camera) -> np.ndarray:
@@ -47,16 +51,27 @@ def annotate(frame: Frame, heads: Sequence[Head]) -> np.ndarray:
     else:
         assert frame.depth is not None
         image = np.ascontiguousarray(shade_depth(frame.depth, frame.image_camera()))
+    zoom = max(max(image.shape[:2]) / _USUAL_SIDE, 1)
     for head in heads:
+        radius = round(min(zoom, (head.box[3] - head.box[1]) / _FACE_FOR_A_DOT))
         if head.pixels is not None and head.landmark_confidence is not None:
             for pixel in head.pixels[head.landmark_confidence > 0.5]:
-                cv2.circle(image, _point(pixel), int((head.box[3] - head.box[1]) > 55), (255, 230, 0), -1)
+                cv2.circle(image, _point(pixel), radius, _LANDMARK_COLOR, -1)
         elif head.lfw_points is not None:
             for pixel in head.lfw_points:
-                cv2.circle(image, _point(pixel), 1, (255, 230, 0), -1)
-        draw_axes(image, frame, head.position, head.rotation)
-        label = f"{head.id} {head.score:.2f}".strip()
-        corner = _point(frame.to_pixels(head.middle + head.rotation[:, 2] * 0.15) - (25, 0))
-        for color, thickness in _LABEL_STROKES:
-            cv2.putText(image, label, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45, color, thickness, cv2.LINE_AA)
+                cv2.circle(image, _point(pixel), max(radius, 1), _LANDMARK_COLOR, -1)
+        draw_axes(image, frame, head.position, head.rotation, max(2 * radius, 2))
+    for head in heads:  # last, so that no other head's lines cross a label
+        _draw_label(image, f"{head.id} {head.score:.2f}".strip(), head.box, zoom)
     return image
+
+
+def _draw_label(image: np.ndarray, text: str, box: np.ndarray, zoom: float) -> None:
+    """White on black, above the face, or below it where there is no room, and always inside the picture."""
+    scale, thickness, margin = _FONT_SCALE * zoom, round(zoom), round(3 * zoom)
+    width, height = (side + 2 * margin for side in cv2.getTextSize(text, _FONT, scale, thickness)[0])
+    above = box[1] - _FOREHEAD * (box[3] - box[1]) - height
+    corner = (box[0] + box[2] - width) / 2, above if above >= 0 else box[3] + margin
+    left, top = _point(np.minimum(corner, (image.shape[1] - width, image.shape[0] - height)).clip(0))
+    image[top : top + height, left : left + width] = 0
+    cv2.putText(image, text, (left + margin, top + height - margin), _FONT, scale, (255,) * 3, thickness, cv2.LINE_AA)

@@ -5,14 +5,16 @@ from __future__ import annotations
 import csv
 import json
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, TextIO
 
 import numpy as np
 
+from hough_pose.geometry.camera import Camera
 from hough_pose.geometry.rotations import quaternion
 from hough_pose.head import Head
-from hough_pose.sources.recording import Record
+from hough_pose.outputs.files import printable
+from hough_pose.sources.record import Record
 
 _DECIMALS = {
     "covariance": 12,
@@ -25,8 +27,9 @@ _DECIMALS = {
 }
 _CSV_COLUMNS = (
     *("frame", "stamp", "id", "score", "x", "y", "z", "qx", "qy", "qz", "qw"),
-    *("centre_x", "centre_y", "centre_z", "x0", "y0", "x1", "y1", "face_visible"),
+    *("centre_x", "centre_y", "centre_z", "x0", "y0", "x1", "y1", "face_visible", "source"),
 )
+_PIXEL_FIELDS = ("box", "pixels", "lfw_points")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -34,7 +37,23 @@ def _plain(name: str, value: Any) -> Any:
     return value.round(_DECIMALS.get(name, 7)).tolist() if isinstance(value, np.ndarray) else value
 
 
-def _in_results_frame(record: Record, heads: Sequence[Head]) -> Sequence[Head]:
+def _as_text(name: str) -> str:
+    """A spreadsheet would run a file name such as =1+1 as a formula."""
+    return "'" * name.lstrip(" ").startswith(_FORMULA_STARTS) + printable(name)
+
+
+def _in_stored_pixels(head: Head, stored_size: tuple[int, int], camera: Camera) -> Head:
+    scale = np.divide(stored_size, (camera.width, camera.height))
+    points = {name: getattr(head, name) for name in _PIXEL_FIELDS if getattr(head, name) is not None}
+    return replace(
+        head, **{name: ((one.reshape(-1, 2) + 0.5) * scale - 0.5).reshape(one.shape) for name, one in points.items()}
+    )
+
+
+def _as_reported(record: Record, heads: Sequence[Head]) -> Sequence[Head]:
+    """In the recording's one frame of reference, and in the pixels of the user's own file."""
+    if record.stored_size:
+        heads = [_in_stored_pixels(head, record.stored_size, record.frame.image_camera()) for head in heads]
     return heads if record.results_from_frame is None else [head.moved(record.results_from_frame) for head in heads]
 
 
@@ -43,15 +62,16 @@ class JsonLines:
 
     def __init__(self, file: TextIO) -> None:
         self._file = file
-        self._names = ["id", *(field.name for field in fields(Head) if field.name != "id"), "centre"]
+        self._names = ["id", *(field.name for field in fields(Head) if field.name != "id"), "centre", "middle"]
 
     def write(self, record: Record, heads: Sequence[Head]) -> None:
         entries = [
             {name: _plain(name, getattr(head, name)) for name in self._names}
             | {"quaternion": quaternion(head.rotation)}
-            for head in _in_results_frame(record, heads)
+            for head in _as_reported(record, heads)
         ]
-        self._file.write(json.dumps({"frame": record.name, "stamp": record.frame.stamp, "heads": entries}) + "\n")
+        line = {"source": printable(record.source), "frame": printable(record.name), "stamp": record.frame.stamp}
+        self._file.write(json.dumps({**line, "heads": entries}) + "\n")
 
 
 class Csv:
@@ -62,9 +82,10 @@ class Csv:
         self._writer.writeheader()
 
     def write(self, record: Record, heads: Sequence[Head]) -> None:
-        heads = _in_results_frame(record, heads)
-        # A spreadsheet would run a file name such as =1+1 as a formula.
-        start = ("'" * record.name.startswith(_FORMULA_STARTS) + record.name, record.frame.stamp)
+        heads = _as_reported(record, heads)
+        start, source = (_as_text(record.name), record.frame.stamp), _as_text(record.source)
         numbers = (np.r_[head.score, head.position, quaternion(head.rotation), head.centre, head.box] for head in heads)
         rows = [(head.id, *row.round(6), int(head.face_visible)) for head, row in zip(heads, numbers, strict=True)]
-        self._writer.writerows(dict(zip(_CSV_COLUMNS, (*start, *row), strict=False)) for row in rows or [()])
+        self._writer.writerows(
+            dict(zip(_CSV_COLUMNS, (*start, *row), strict=False), source=source) for row in rows or [()]
+        )

@@ -1,110 +1,211 @@
-"""Reads rosbag2 folders and files, with no ROS installation."""
+"""Makes of a bag's messages the frames that the node would make."""
 
 from __future__ import annotations
 
 import logging
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from struct import error as struct_error
 from typing import Any
 
 import numpy as np
-from rosbags.interfaces import Connection
-from rosbags.rosbag2 import Reader, ReaderError
-from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_typestore
-from rosbags.typesys.store import Typestore
 
 from hough_pose.errors import InputError, naming
-from hough_pose.sources.messages import DEPTH_ENCODINGS, info_topic, is_compressed, seconds
+from hough_pose.frame import MILLIMETRE
+from hough_pose.sources.bag_files import TF, Bag, message_types, open_bag
+from hough_pose.sources.bag_order import Arrival, by_stamp
+from hough_pose.sources.bag_topics import IMAGE, IMAGE_TYPES, image_topics
+from hough_pose.sources.calibration import Cameras, read_cameras
+from hough_pose.sources.losses import counted
+from hough_pose.sources.messages import info_topic, seconds
+from hough_pose.sources.record import Reading, Record
 from hough_pose.sources.streams import Capture, Streams
 from hough_pose.sources.transforms import Transforms, matrix_of
 
-IMAGE, CAMERA_INFO = "sensor_msgs/msg/Image", "sensor_msgs/msg/CameraInfo"
-IMAGE_TYPES = (IMAGE, "sensor_msgs/msg/CompressedImage")
-_TF, _POSE = "tf2_msgs/msg/TFMessage", "geometry_msgs/msg/PoseStamped"
+__all__ = ["CAMERA_INFO", "IMAGE", "IMAGE_TYPES", "message_types", "open_bag", "read_bag", "read_captures"]
+
+CAMERA_INFO, _POSE = "sensor_msgs/msg/CameraInfo", "geometry_msgs/msg/PoseStamped"
 _POSE_WITHIN = 0.02  # seconds
+_log = logging.getLogger("hough_pose")
 
 
-@cache
-def message_types() -> Typestore:
-    return get_typestore(Stores.ROS2_JAZZY)
-
-
-@contextmanager
-def open_bag(path: Path) -> Iterator[Reader]:
-    with naming(path):
-        try:
-            with Reader(path) as reader:
-                yield reader
-        except (ReaderError, SerdeError, struct_error, FileNotFoundError) as error:
-            raise InputError(f"not a readable rosbag2: {error}") from error
-
-
-def _messages(reader: Reader, topics: Sequence[str], kinds: Sequence[str]) -> Iterator[tuple[Connection, float, Any]]:
-    connections = [one for one in reader.connections if one.topic in topics and one.msgtype in kinds]
-    for connection, nanoseconds, data in reader.messages(connections) if connections else ():
-        yield connection, nanoseconds * 1e-9, message_types().deserialize_cdr(data, connection.msgtype)
+def read_bag(path: Path, parts: Sequence[Path], how: Reading) -> Iterator[Record]:
+    return (record for record, _ in read_captures(path, how, parts))
 
 
 def read_captures(
-    path: Path, wanted: Sequence[str] = (), modalities: Sequence[str] = ("depth", "color"), truth_topic: str = ""
-) -> Iterator[tuple[Capture, np.ndarray | None]]:
-    """The frames that the node would make, each with the 4x4 pose that `truth_topic` gives for it.
+    path: Path, how: Reading | None = None, parts: Sequence[Path] = ()
+) -> Iterator[tuple[Record, Capture]]:
+    """Each frame as a record, and as the node would get it. `parts` are the files of a folder with no metadata."""
+    how = how or Reading()
+    cameras = read_cameras(how.camera_file) if how.camera_file else Cameras()
+    with naming(path), ExitStack() as stack:
+        yield from _Playback(path, Bag(parts or [path], stack), cameras, how).frames()
 
-    `wanted` chooses image topics, where the bag has several of a kind.
-    """
 
-    def refuse(name: str, error: InputError) -> None:
-        raise InputError(f"{name}: {error}")
+class _Playback:
+    def __init__(self, path: Path, bag: Bag, cameras: Cameras, how: Reading) -> None:
+        self._path, self._bag, self._how, self._depth_scale = path, bag, how, cameras.depth_scale
+        self._topics, undecided = image_topics(bag, how.topics, how.modalities)
+        self._said = {""}
+        if undecided:
+            self._warn(f"running on depth alone: choose one of {', '.join(undecided)} with --topic")
+        self._streams = Streams(self._on_fault)
+        self._names = {topic: name for name, topic in self._topics.items()}
+        self._number = self._read = self._paired = 0
+        self._depths: deque[Arrival] = deque()  # those that have made no frame yet
+        self._label = "the first message"
+        self._calibrate(cameras)
+        for message in self._readable(["/tf_static"], [TF]):
+            self._streams.transforms.add(message.transforms, is_static=True)
+        poses = list(self._readable([how.truth_topic], [_POSE]))
+        self._truth = _Truth(poses, how.truth_topic, self._streams.transforms)
+        self._lead = "depth" if "depth" in self._topics else "color"
+        self._expected = bag.counts(IMAGE_TYPES)[self._topics[self._lead]]
+        first = next(self._readable([self._topics.get("depth", "")], IMAGE_TYPES), None)
+        self._depth_frame_id = first and first.header.frame_id
 
-    with open_bag(path) as reader:
-        streams = Streams(refuse)
-        names: dict[str, str] = {}
-        for name, topic in _image_topics(reader, wanted, modalities).items():
-            names |= {topic: name, info_topic(topic): name}
-            getattr(streams, name).is_expected = True
-            if first_info := next(_messages(reader, [info_topic(topic)], [CAMERA_INFO]), None):
-                streams.add_info(name, first_info[2])
-            elif name == "depth":
-                raise InputError(f"the calibration is missing: {topic} needs CameraInfo on {info_topic(topic)}")
-        for *_, message in _messages(reader, ["/tf_static"], [_TF]):
-            streams.transforms.add(message.transforms, is_static=True)
-        truth, said = _Truth(reader, truth_topic, streams.transforms), {""}
+    def _calibrate(self, cameras: Cameras) -> None:
+        """A camera from a file takes the place of the bag's CameraInfo."""
+        if cameras.color_from_depth is not None:
+            raise InputError("a bag's own TF links its cameras; leave color_from_depth out of --camera")
+        given = {"depth": cameras.depth, "color": cameras.color or (cameras.depth if len(self._topics) == 1 else None)}
+        for name, topic in self._topics.items():
+            stream = getattr(self._streams, name)
+            stream.is_expected, stream.camera = True, given[name]
+            if given[name]:
+                continue
+            self._names[info_topic(topic)] = name
+            if info := next(self._readable([info_topic(topic)], [CAMERA_INFO]), None):
+                self._streams.add_info(name, info)
+            if name == "depth" and not stream.camera:
+                raise InputError(
+                    f"the calibration is missing: {topic} needs a usable CameraInfo on {info_topic(topic)}, or --camera"
+                )
 
-        def ready(now: float) -> Iterator[tuple[Capture, np.ndarray | None]]:
-            while capture := streams.take(now):
-                yield capture, truth.at(capture)
-            if streams.trouble not in said:
-                said.add(streams.trouble)
-                logging.getLogger("hough_pose").warning("%s: %s", path, streams.trouble)
+    def _readable(self, topics: Sequence[str], kinds: Sequence[str]) -> Iterator[Any]:
+        for message in self._bag.messages(topics, kinds):
+            try:
+                yield message.decoded()
+            except InputError as error:
+                self._warn(f"{message.topic}: {error}")
 
-        topics = list(names)
-        if len(set(names.values())) > 1 or truth_topic:
-            topics.append("/tf")
-        for connection, now, message in _messages(reader, topics, [*IMAGE_TYPES, CAMERA_INFO, _TF]):
-            if connection.msgtype == _TF:
-                streams.transforms.add(message.transforms, is_static=False)
-            elif connection.msgtype == CAMERA_INFO:
-                streams.add_info(names[connection.topic], message)
+    def _warn(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            _log.warning("%s: %s", self._path, text)
+
+    def _on_fault(self, name: str, error: InputError) -> None:
+        if name.endswith("_info"):
+            self._warn(f"{info_topic(self._topics[name.removesuffix('_info')])}: {error}")
+        elif name == "depth":
+            self._skip(name, self._depths.popleft().label, error)
+        else:
+            self._skip(name, f"the colour of {self._depths[0].label}" if self._depths else self._label, error)
+
+    def _skip(self, name: str, label: str, error: InputError) -> None:
+        self._number += name == self._lead
+        self._how.losses.skip(InputError(f"{self._path}, {label}: {error}"))
+
+    def _arrivals(self) -> Iterator[Arrival]:
+        needs_tf = len(self._topics) > 1 or self._how.truth_topic
+        counts, lags = dict.fromkeys(self._topics, 0), dict.fromkeys(self._topics, 0.0)
+        for message in self._bag.messages([*self._names, *["/tf"] * bool(needs_tf)], [*IMAGE_TYPES, CAMERA_INFO, TF]):
+            name, is_image = self._names.get(message.topic, ""), message.kind in IMAGE_TYPES
+            try:
+                content = message.decoded()
+            except InputError as error:
+                content = error
+            if is_image:
+                if not isinstance(content, InputError):
+                    lags[name] = message.time - (stamp := seconds(content.header.stamp))
+                else:  # it keeps its place among the others
+                    stamp = message.time - lags[name]
+                label = f"frame {counts[name]} of {message.topic} at {message.time:.3f} s"
+                counts[name] += 1
+                yield Arrival(name, content, message.time, stamp, label)
+            elif isinstance(content, InputError):
+                self._warn(f"{message.topic}: {content}")
+            elif message.kind == TF:
+                self._streams.transforms.add(content.transforms, is_static=False)
             else:
-                streams.add_image(names[connection.topic], message, now)
-                yield from ready(now)
-        yield from ready(math.inf)
+                yield Arrival(name, content, message.time)
+
+    def frames(self) -> Iterator[tuple[Record, Capture]]:
+        faults = ["the recording was interrupted"] if self._bag.is_cut else []
+
+        def until_damage() -> Iterator[Arrival]:
+            try:
+                yield from self._arrivals()
+            except InputError as error:
+                faults.append(str(error))
+
+        for arrival in by_stamp(until_damage(), self._topics):
+            yield from self._hear(arrival)
+        yield from self._ready(math.inf)
+        if len(self._topics) > 1 and 2 * self._paired < self._read:
+            self._warn(f"only {self._paired} of {counted(self._read, 'frame')} have both a depth and a colour image")
+        if self._streams.skipped:
+            self._warn(f"{counted(self._streams.skipped, 'frame')} were recorded in a burst, and passed over")
+        if faults:
+            total = self._expected if self._bag.knows_its_length else "an unknown number of"
+            raise InputError(f"{faults[-1]}; {self._read} of {total} frames were read")
+
+    def _hear(self, arrival: Arrival) -> Iterator[tuple[Record, Capture]]:
+        """A depth image's frame is made only after the next colour image, which may be its partner."""
+        if arrival.stamp is None:
+            self._streams.add_info(arrival.stream, arrival.message)
+            return
+        if arrival.stream == "depth":
+            yield from self._ready(arrival.time)
+        if isinstance(arrival.message, InputError):
+            self._skip(arrival.stream, arrival.label, arrival.message)
+        elif arrival.stream == "depth":
+            self._depths.append(arrival)
+            self._streams.add_image("depth", arrival.message, arrival.time)
+        else:
+            self._label = arrival.label
+            self._streams.add_image("color", arrival.message, arrival.time)
+            yield from self._ready(arrival.time)
+
+    def _ready(self, now: float) -> Iterator[tuple[Record, Capture]]:
+        while capture := self._streams.take(now):
+            frame = capture.frame
+            if frame.depth is None:
+                capture = self._in_depth_frame(capture)
+            else:
+                while self._depths and self._depths.popleft().message.header is not capture.header:
+                    pass
+                frame = frame if self._depth_scale == MILLIMETRE else replace(frame, depth_scale=self._depth_scale)
+            record = Record(str(self._number), frame, self._truth.at(capture), capture.results_from_frame)
+            self._number, self._read = self._number + 1, self._read + 1
+            self._paired += frame.depth is not None and frame.color is not None
+            yield replace(record, expected=self._expected), capture
+        self._warn(self._streams.trouble)
+
+    def _in_depth_frame(self, capture: Capture) -> Capture:
+        """Unlike the node, a reader knows the depth camera's frame before that camera has begun."""
+        if self._depth_frame_id in (None, capture.frame_id):
+            return capture
+        to_depth = self._streams.transforms.lookup(self._depth_frame_id, capture.frame_id, capture.frame.stamp or 0)
+        if to_depth is None:
+            self._warn(f"no TF links '{self._depth_frame_id}' and '{capture.frame_id}', so both frames are in use")
+            return capture
+        return capture._replace(frame_id=self._depth_frame_id, results_from_frame=to_depth)
 
 
 class _Truth:
-    def __init__(self, reader: Reader, topic: str, transforms: Transforms) -> None:
-        poses = (message for *_, message in _messages(reader, [topic], [_POSE]))
+    def __init__(self, poses: list[Any], topic: str, transforms: Transforms) -> None:
         self._poses, self._transforms = sorted(poses, key=lambda pose: seconds(pose.header.stamp)), transforms
         self._stamps = np.array([seconds(pose.header.stamp) for pose in self._poses])
         if topic and not self._poses:
             raise InputError(f"no PoseStamped messages on {topic}")
 
-    def at(self, capture: Capture) -> np.ndarray | None:
+    def at(self, capture: Capture) -> tuple[np.ndarray, np.ndarray] | None:
+        """The face frame's rotation and position."""
         gaps = np.abs(self._stamps - seconds(capture.header.stamp))
         if gaps.min(initial=np.inf) > _POSE_WITHIN:
             return None
@@ -112,37 +213,5 @@ class _Truth:
         to_camera = self._transforms.lookup(camera, pose.header.frame_id, seconds(capture.header.stamp))
         if to_camera is None:
             raise InputError(f"no TF links the poses' frame '{pose.header.frame_id}' and the camera's '{camera}'")
-        return to_camera @ matrix_of(pose.pose.orientation, pose.pose.position)
-
-
-def _image_topics(reader: Reader, wanted: Sequence[str], modalities: Sequence[str]) -> dict[str, str]:
-    encodings = {
-        connection.topic: first[2].format if is_compressed(first[2]) else first[2].encoding
-        for connection in reader.connections
-        if (first := next(_messages(reader, [connection.topic], IMAGE_TYPES), None))
-    }
-    listing = f"Its image topics and their encodings: {encodings}"
-    if missing := set(wanted) - set(encodings):
-        raise InputError(f"no images on {missing.pop()}. {listing}")
-
-    def modality(topic: str) -> str:
-        # Infrared images are mono16 too, so that encoding counts only on a topic that says it is depth or is asked for.
-        encoding, is_asked = encodings[topic].partition(";")[0], topic in wanted and "depth" in modalities
-        return (
-            "depth"
-            if encoding in DEPTH_ENCODINGS and (encoding != "mono16" or "depth" in topic or is_asked)
-            else "color"
-        )
-
-    chosen: dict[str, str] = {}
-    for name in modalities:
-        fitting = [topic for topic in wanted or encodings if modality(topic) == name]
-        fitting = [topic for topic in fitting if topic.rpartition("/")[0] not in fitting]  # raw before compressed
-        if name == "color" and not wanted and (chosen or len(fitting) > 1):  # infrared is lit by the projector's dots
-            fitting = [topic for topic in fitting if not encodings[topic].startswith(("mono", "8UC1"))]
-        if len(fitting) > 1 and not chosen:
-            raise InputError(f"several {name} topics; choose with --topic. {listing}")
-        chosen |= {name: fitting[0]} if len(fitting) == 1 else {}
-    if not chosen:
-        raise InputError(f"no {' or '.join(modalities)} images. {listing}")
-    return chosen
+        matrix = to_camera @ matrix_of(pose.pose.orientation, pose.pose.position)
+        return matrix[:3, :3], matrix[:3, 3]

@@ -15,6 +15,7 @@ from hough_pose.frame import Frame
 from hough_pose.geometry.camera import Camera, check_image_size
 from hough_pose.geometry.face import CENTRE, FACING_CAMERA
 from hough_pose.geometry.rotations import from_euler, rigid
+from hough_pose.sources.calibration import checked_rotation
 from hough_pose.sources.images import read_color
 from hough_pose.sources.text import read_numbers
 
@@ -71,10 +72,8 @@ def read_pose(path: Path) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _rotation(path: Path, numbers: np.ndarray) -> np.ndarray:
-    matrix = numbers.reshape(3, 3)
-    if not np.allclose(matrix @ matrix.T, np.eye(3), atol=0.02) or np.linalg.det(matrix) < 0:
-        raise InputError(f"{path}: {matrix.tolist()} is not a rotation")
-    return matrix
+    with naming(path):
+        return checked_rotation(numbers.reshape(3, 3))
 
 
 class BiwiSequence:

@@ -2,108 +2,133 @@
 
 from __future__ import annotations
 
+import mimetypes
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from hough_pose.errors import InputError, naming
-from hough_pose.frame import Frame
+from hough_pose.errors import InputError
 from hough_pose.sources import biwi, images
-from hough_pose.sources.video import VIDEO_SUFFIXES, read_video
+from hough_pose.sources.picture_records import picture_recordings
+from hough_pose.sources.record import Reading, Record, Recording
+
+__all__ = ["Reading", "Record", "Recording", "open_recordings"]
+
+_BAG_SUFFIXES = (".mcap", ".db3", ".bag")
+_NOTE_SUFFIXES = (".json", ".jsonl", ".csv", ".txt", ".yaml", ".yml", ".md", ".html")  # no pictures are lost in these
+_STREAM_FOLDERS = rf"{images.DEPTH_WORD}|{images.COLOR_WORDS}|images?"
 
 
-@dataclass
-class Record:
-    name: str
-    frame: Frame
-    truth: tuple[np.ndarray, np.ndarray] | None = None  # the face frame's rotation and position
-    results_from_frame: np.ndarray | None = None  # while colour stands in for a depth camera that fell silent
-
-
-@dataclass
-class Recording:
-    records: Iterator[Record]
-    is_sequence: bool  # loose images may have nothing to do with each other
-
-
-@dataclass(frozen=True)
-class Reading:
-    modalities: Sequence[str] = ("depth", "color")
-    camera_file: Path | None = None
-    topics: Sequence[str] = ()
-    with_truth: bool = False  # Biwi's labels
-    truth_topic: str = ""  # a bag's
-
-
-def open_recordings(path: Path, how: Reading = Reading()) -> list[Recording]:
-    """One recording, or one for each sequence of a Biwi root."""
+def open_recordings(path: Path, how: Reading | None = None) -> list[Recording]:
+    """One recording, or one for each sequence of a Biwi root and each video or bag of a folder."""
+    how = how or Reading()
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    if (path / "metadata.yaml").exists() or path.suffix.lower() in (".mcap", ".db3"):
-        return [Recording(_bag_records(path, how), True)]
-    if path.suffix.lower() in VIDEO_SUFFIXES and path.is_file():
-        return [Recording(_video_records(path, how), True)]
-    if path.is_file() and biwi.is_biwi_depth(path):
+    if path.is_dir():
+        return _open_folder(path, how)
+    if path.suffix.lower() in _BAG_SUFFIXES:
+        return [_bag(path, [path], how)]
+    _refuse_topics(path, how)
+    if biwi.is_biwi_depth(path):
         sequence = biwi.BiwiSequence(path.parent)
         numbers = [number for number in sequence.numbers if sequence.depth_path(number).name == path.name]
-        return [Recording(_biwi_records(sequence, numbers, path.parent, how), False)]
-    if path.is_dir() and (sequences := list(biwi.find_sequences(path))):
-        return [Recording(_biwi_records(sequence, sequence.numbers, path, how), True) for sequence in sequences]
-    paths = images.find_images(path) if path.is_dir() else [path]
-    if not paths:
-        raise InputError(f"{path}: no Biwi frames, rosbag2 or images in this folder")
-    return [Recording(_image_records(paths, how), False)]
+        return [_biwi(path, sequence, numbers, how)]
+    if path.is_file() and (picture := images.identify(path)):
+        return picture_recordings(path, [picture], how, is_sequence=False)
+    return [_video(path, how)]
 
 
-def _bag_records(path: Path, how: Reading) -> Iterator[Record]:
-    from hough_pose.sources.bag import read_captures  # other inputs need not wait for rosbags to load
+def _open_folder(folder: Path, how: Reading) -> list[Recording]:
+    if (folder / "metadata.yaml").exists():
+        return [_bag(folder, [folder], how)]
+    entries = _listing(folder)
+    bags = [path for path in entries if path.suffix.lower() in _BAG_SUFFIXES]
+    # An interrupted recorder leaves no metadata.yaml, only its numbered files.
+    if bags and all(re.fullmatch(rf"{re.escape(folder.resolve().name)}(_\d+)?", path.stem) for path in bags):
+        return [_bag(folder, bags, how)]
+    if not bags:
+        _refuse_topics(folder, how)
+    if sequences := list(biwi.find_sequences(folder)):
+        return [_biwi(folder, sequence, sequence.numbers, how) for sequence in sequences]
 
-    for index, (capture, pose) in enumerate(read_captures(path, how.topics, how.modalities, how.truth_topic)):
-        truth = None if pose is None else (pose[:3, :3], pose[:3, 3])
-        yield Record(str(index), capture.frame, truth, capture.results_from_frame)
+    pictures = _pictures_among(entries)
+    streams = [path for path in entries if path.is_dir() and re.fullmatch(_STREAM_FOLDERS, path.name.lower())]
+    if pictures and len(streams) < 2:  # the folder's own pictures count, unless they lie beside rgb/ and depth/
+        streams = []
+    if streams:
+        pictures = _pictures_among([path for stream in streams for path in _listing(stream)])
+    is_sequence = any(path.name.lower() in (images.DEPTH_WORD, "rgb") for path in streams)
+    recordings = picture_recordings(folder, pictures, how, is_sequence) if pictures else []
+
+    taken = {*streams, *bags, *(picture.path for picture in pictures)}
+    others = [
+        path for path in [*entries, *(one for stream in streams for one in _listing(stream))] if path not in taken
+    ]
+    files = [path for path in others if path.is_file() and path.suffix.lower() not in _NOTE_SUFFIXES]
+    # A video beside depth images is most likely an earlier output, and their calibration is not its own.
+    has_depth = any(picture.is_deep and images.is_named(picture.path, images.DEPTH_WORD) for picture in pictures)
+    takes_videos = "color" in how.modalities and not has_depth and not streams
+    videos = [path for path in files if takes_videos and _may_be_video(path)]
+    recordings += [*(_video(path, how) for path in videos), *(_bag(path, [path], how) for path in bags)]
+
+    unread = [path for path in files if path not in videos]
+    how.losses.leave_out(
+        folder, unread, "file", "no format that can be read" if takes_videos else "not part of this input"
+    )
+    how.losses.leave_out(folder, [path for path in others if path.is_dir()], "subfolder", "give each as an input")
+    if not recordings:
+        raise InputError(f"{folder}: no pictures, videos, bags, Biwi frames or rgb/ and depth/ folders in this folder")
+    return recordings
 
 
-def _cameras_for(path: Path, how: Reading, needs_depth: bool) -> images.Cameras:
-    is_optional = not needs_depth and not how.camera_file
-    return images.read_cameras(how.camera_file or path.parent / images.CAMERA_FILE, is_optional)
+def _listing(folder: Path) -> list[Path]:
+    """Without hidden files, and in natural order, so that 2 comes before 10."""
+    paths = (path for path in folder.iterdir() if path.name[0] != ".")
+    return sorted(paths, key=lambda path: (re.sub(r"\d+", lambda run: run[0].zfill(20), path.name.lower()), path.name))
 
 
-def _video_records(path: Path, how: Reading) -> Iterator[Record]:
-    cameras = _cameras_for(path, how, needs_depth=False)
-    for index, (stamp, color) in enumerate(read_video(path)):
-        with naming(path):
-            frame = cameras.frame(None, color, stamp)
-        yield Record(str(index), frame)
+def _pictures_among(paths: Sequence[Path]) -> list[images.Picture]:
+    files = (path for path in paths if path.suffix.lower() not in (*_NOTE_SUFFIXES, *_BAG_SUFFIXES) and path.is_file())
+    return [picture for path in files if (picture := images.identify(path))]
 
 
-def _biwi_records(sequence: biwi.BiwiSequence, numbers: list[int], root: Path, how: Reading) -> Iterator[Record]:
-    folder = sequence.folder.relative_to(root)
-    for number in numbers:
-        name = (folder / sequence.depth_path(number).name).as_posix()
-        yield Record(name, sequence.frame(number, how.modalities), sequence.pose(number) if how.with_truth else None)
+def _may_be_video(path: Path) -> bool:
+    """A file that is named as a video counts even if it cannot be opened, so that its loss fails the run."""
+    from hough_pose.sources.video import is_video  # other inputs need not wait for PyAV to load
+
+    return (mimetypes.guess_type(path.name)[0] or "").startswith("video/") or is_video(path)
 
 
-def _image_records(paths: list[Path], how: Reading) -> Iterator[Record]:
-    """Each depth image with the picture of the same name, or if there is no depth each picture."""
-    depths: list[Path] = []
-    pictures: list[Path] = []
-    for found in paths:
-        (depths if images.holds_depth(found) else pictures).append(found)
-    pairs: list[tuple[Path | None, Path | None]]
-    if "depth" in how.modalities and (depths or "color" not in how.modalities):
-        partners = {images.moment_of(path): path for path in pictures if "color" in how.modalities}
-        pairs = [(path, partners.get(images.moment_of(path))) for path in depths or pictures]
-    else:
-        pairs = [(None, path) for path in pictures or depths]  # 16 bits may be infrared
-    cameras = None
-    for number, (depth_path, color_path) in enumerate(pairs, 1):
-        path = depth_path or color_path
-        assert path
-        depth = images.read_depth_image(depth_path) if depth_path else None
-        color = images.read_color(color_path) if color_path else None
-        cameras = cameras or _cameras_for(path, how, needs_depth=bool(depth_path))
-        with naming(path):
-            frame = cameras.frame(depth, color, number / biwi.FRAME_RATE)
-        yield Record(path.name, frame)
+def _refuse_topics(path: Path, how: Reading) -> None:
+    if how.topics:
+        raise InputError(f"{path}: --topic chooses among a bag's topics, and this is no bag")
+
+
+def _bag(path: Path, parts: Sequence[Path], how: Reading) -> Recording:
+    from hough_pose.sources.bag import read_bag  # other inputs need not wait for rosbags to load
+
+    return Recording(read_bag(path, parts, how), True, path, _listing(path) if path.is_dir() else [path])
+
+
+def _video(path: Path, how: Reading) -> Recording:
+    from hough_pose.sources.video import read_video
+
+    if "color" not in how.modalities:
+        raise InputError(f"{path}: only depth is being read, and this is no depth image or bag")
+    return Recording(read_video(path, how.cameras(path.parent), how.losses), True, path, [path])
+
+
+def _biwi(path: Path, sequence: biwi.BiwiSequence, numbers: Sequence[int], how: Reading) -> Recording:
+    if how.camera_file:
+        raise InputError(f"{path}: a Biwi sequence is calibrated by its depth.cal and rgb.cal; leave --camera out")
+    prefix = sequence.folder.relative_to(path) if path.is_dir() else Path()
+
+    def records() -> Iterator[Record]:
+        for number in numbers:
+            with how.losses.skipping():
+                frame, truth = sequence.frame(number, how.modalities), sequence.pose(number) if how.with_truth else None
+                yield Record(
+                    (prefix / sequence.depth_path(number).name).as_posix(), frame, truth, expected=len(numbers)
+                )
+
+    return Recording(records(), path.is_dir(), path / prefix, _listing(sequence.folder))

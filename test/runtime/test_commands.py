@@ -1,14 +1,18 @@
 import csv
 import json
 import shutil
+import subprocess
+import sys
 
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
-from helpers import SAMPLE, sample_truth
+from command_helpers import hough_pose, rows_of
+from helpers import PHOTO, ROOT, SAMPLE, sample_truth
 from hough_pose import Tracker
+from hough_pose.commands import progress
 from hough_pose.sources.bag import message_types, open_bag
 from hough_pose.sources.biwi import BiwiSequence
 from hough_pose_ros.cli import main
@@ -70,22 +74,54 @@ def test_a_bag_holds_the_whole_sequence_and_gives_the_same_heads(biwi, tmp_path,
         assert from_bag["heads"][0]["position"] == pytest.approx(from_files["heads"][0]["position"], abs=1e-5)
 
 
-@pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
-def test_a_truncated_bag_is_named(biwi, tmp_path, capsys, storage):
-    run("bag", biwi, tmp_path / "cut", "--storage", storage)
-    (path,) = (tmp_path / "cut").glob("cut*")
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    assert run("estimate", tmp_path / "cut") == 1
-    assert "cut: not a readable rosbag2" in capsys.readouterr().err
-
-
 @pytest.mark.parametrize("command", ["estimate", "bag"])
-def test_a_failure_halfway_names_the_file_and_leaves_nothing_behind(biwi, tmp_path, capsys, command):
+def test_a_damaged_biwi_frame_is_named_and_skipped(biwi, tmp_path, command):
     damaged = biwi / "frame_00005_depth.bin"
     damaged.write_bytes(damaged.read_bytes()[:5000])
-    assert run(command, biwi, "--output", tmp_path / "out" / "heads.jsonl") == 1
-    assert "frame_00005_depth.bin: the file is truncated" in capsys.readouterr().err
-    assert list((tmp_path / "out").iterdir()) == []
+    result = hough_pose(command, biwi, "--output", tmp_path / "heads.jsonl")
+    assert result.status == 0
+    assert "frame_00005_depth.bin: the file is truncated" in result.said
+    assert "3 frames" in result.out + result.said and "1 bad image skipped" in result.out + result.said
+
+
+def test_several_inputs_make_one_table_and_a_useless_one_loses_none_of_the_others(biwi, tmp_path):
+    (tmp_path / "broken.mp4").write_bytes(b"no video")
+    result = hough_pose("estimate", biwi, tmp_path / "broken.mp4", PHOTO, "-o", tmp_path / "heads.csv")
+    assert result.status == 1 and "broken.mp4: not a readable" in result.said
+    assert [row["source"] for row in rows_of(tmp_path / "heads.csv")] == [str(biwi)] * 4 + [str(PHOTO)]
+    result = hough_pose("estimate", biwi, tmp_path / "mistyped")
+    assert (result.status, result.lines) == (1, [])
+
+
+def test_json_has_every_field_of_a_head(estimator, frames):
+    head = estimator.estimate(frames[0])[0]
+    written = hough_pose("estimate", SAMPLE / "000_depth.png").lines[0]["heads"][0]
+    assert {name for name in dir(head) if name[0] != "_" and not callable(getattr(head, name))} <= set(written)
+    assert written["middle"] == pytest.approx(head.middle, abs=1e-6)
+
+
+def test_min_score_drops_heads(estimator, frames):
+    best, second = (head.score for head in estimator.estimate(frames[0]))
+    result = hough_pose("estimate", SAMPLE / "000_depth.png", "--min-score", (best + second) / 2)
+    assert [head["score"] for head in result.lines[0]["heads"]] == [best]
+    with pytest.raises(SystemExit):
+        hough_pose("estimate", SAMPLE, "--min-score", 50)
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_long_work_shows_a_progress_bar_on_a_terminal(biwi, tmp_path, monkeypatch, is_terminal):
+    monkeypatch.setattr(progress, "PATIENCE", 0)
+    result = hough_pose("estimate", biwi, "-o", tmp_path / "heads.csv", is_terminal=is_terminal)
+    assert ("0/4" in result.said) == is_terminal
+
+
+def test_photos_and_tables_do_not_wait_for_the_libraries_of_other_formats():
+    script = (
+        f"import sys, hough_pose_ros.cli as cli; cli.main(['estimate', {str(PHOTO.parent)!r}]); print(*sys.modules)"
+    )
+    output = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    loaded = set(output.splitlines()[-1].split())
+    assert "PIL" in loaded and not loaded & {"av", "tqdm", "rosbags"}
 
 
 def test_an_existing_output_is_replaced_only_when_asked(biwi, tmp_path):

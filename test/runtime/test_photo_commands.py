@@ -75,7 +75,7 @@ def test_a_header_that_claims_a_huge_image_is_refused(tmp_path, capsys):
     def chunk(content):
         return struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
 
-    header = chunk(b"IHDR" + struct.pack(">IIBBBBB", 9000, 9000, 8, 2, 0, 0, 0))
+    header = chunk(b"IHDR" + struct.pack(">IIBBBBB", 20000, 20000, 8, 2, 0, 0, 0))
     (tmp_path / "huge.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT"))
     assert main(["estimate", str(tmp_path)]) == 1
-    assert "huge.png: an image of 9000x9000 is outside the limit" in capsys.readouterr().err
+    assert "huge.png: the image is outside the limit" in capsys.readouterr().err
