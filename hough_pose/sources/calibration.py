@@ -58,7 +58,7 @@ def read_cameras(path: Path, optional: bool = False) -> Cameras:
             raise
         except (ValueError, TypeError, KeyError, OverflowError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-            raise InputError(f"not a camera.json or ROS's calibration YAML: {cause}") from error
+            raise InputError(f"not a calibration in JSON or in ROS's YAML: {cause}") from error
 
 
 def _yaml_fields(path: Path) -> Any:
@@ -68,7 +68,7 @@ def _yaml_fields(path: Path) -> Any:
         fields = yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:
         raise ValueError(" ".join(str(error).split())) from error
-    if "camera_matrix" not in fields:
+    if not isinstance(fields, dict) or "camera_matrix" not in fields:
         return fields
     fx, _, cx, _, fy, cy, *_ = fields["camera_matrix"]["data"]
     lens = fields["distortion_coefficients"]["data"], fields.get("distortion_model", "plumb_bob")
@@ -77,7 +77,7 @@ def _yaml_fields(path: Path) -> Any:
 
 def _cameras(fields: Any, may_be_empty: bool) -> Cameras:
     _check_keys("the file", fields, [*_RIG_KEYS, *_CAMERA_KEYS])
-    check_depth_scale(scale := float(fields.get("depth_scale", MILLIMETRE)))
+    check_depth_scale(scale := _number("depth_scale", fields.get("depth_scale", MILLIMETRE)))
     if not fields.keys() & {"depth", "color"}:
         flat = {key: value for key, value in fields.items() if key != "depth_scale"}
         return Cameras(_camera("the file", flat) if flat or not (fields or may_be_empty) else None, depth_scale=scale)
@@ -97,8 +97,16 @@ def _check_keys(name: str, fields: Any, known: Collection[str], needed: Collecti
         raise InputError(f"{name} lacks {', '.join(missing)}")
 
 
+def _number(name: str, value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a number, not {value!r}") from None
+
+
 def _camera(name: str, fields: Any) -> Camera:
     _check_keys(name, fields, _CAMERA_KEYS, _NEEDED_KEYS)
+    fields = {**fields, **{key: _number(f"{key} of {name}", fields[key]) for key in _NEEDED_KEYS}}
     width, height = int(fields["width"]), int(fields["height"])
     size = size_as_read(width, height)
     camera = Camera(**{**fields, "width": size[0], "height": size[1]})

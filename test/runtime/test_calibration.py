@@ -40,7 +40,7 @@ def test_the_yaml_of_ros_camera_calibration_is_read(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [(OST_YAML.replace("image_width", "w"), "lacks 'image_width'"), ("a: [", "line 1"), ("", "not a camera.json")],
+    [(OST_YAML.replace("image_width", "w"), "lacks 'image_width'"), ("a: [", "line 1"), ("", "must hold keys")],
 )
 def test_a_bad_yaml_names_the_cause(tmp_path, text, cause):
     (tmp_path / "ost.yaml").write_text(text)
@@ -60,6 +60,7 @@ def test_a_bad_yaml_names_the_cause(tmp_path, text, cause):
         (lambda rig: rig.update(fx=500), "no use for 'fx'"),
         (lambda rig: rig["depth"].update(k1=0.1), "'depth' has no use for 'k1'"),
         (lambda rig: rig["color"].pop("cy"), "'color' lacks cy"),
+        (lambda rig: rig["color"].update(fx=None), "fx of 'color' must be a number"),
         (lambda rig: rig.update(depth_scale=5000), "depth_scale is metres"),
     ],
 )
