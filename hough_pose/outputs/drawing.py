@@ -18,6 +18,7 @@ _LANDMARK_COLOR = (255, 230, 0)
 _FONT, _FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.45
 _USUAL_SIDE = 640  # pixels; a larger image is seen scaled down, so its marks grow with it
 _FACE_FOR_A_DOT = 110  # pixels of a face's height for each pixel of a dot's radius, so that dots do not merge
+_FACE_FOR_A_LABEL = 40  # pixels of a face's height at which its label starts to grow, so that a crowd stays visible
 _FOREHEAD = 0.25  # of the face's height: the gap between its box and its label
 
 
@@ -61,17 +62,22 @@ def annotate(frame: Frame, heads: Sequence[Head]) -> np.ndarray:
             for pixel in head.lfw_points:
                 cv2.circle(image, _point(pixel), max(radius, 1), _LANDMARK_COLOR, -1)
         draw_axes(image, frame, head.position, head.rotation, max(2 * radius, 2))
+    labels: list[np.ndarray] = []
     for head in heads:  # last, so that no other head's lines cross a label
-        _draw_label(image, f"{head.id} {head.score:.2f}".strip(), head.box, zoom)
+        labels.append(_draw_label(image, f"{head.id} {head.score:.2f}".strip(), head.box, zoom, labels))
     return image
 
 
-def _draw_label(image: np.ndarray, text: str, box: np.ndarray, zoom: float) -> None:
-    """White on black, above the face, or below it where there is no room, and always inside the picture."""
+def _draw_label(image: np.ndarray, text: str, box: np.ndarray, zoom: float, others: list[np.ndarray]) -> np.ndarray:
+    """White on black inside the picture: above the face, or below it where the edge or a label is in the way."""
+    zoom = min(zoom, max((box[3] - box[1]) / _FACE_FOR_A_LABEL, 1))
     scale, thickness, margin = _FONT_SCALE * zoom, round(zoom), round(3 * zoom)
-    width, height = (side + 2 * margin for side in cv2.getTextSize(text, _FONT, scale, thickness)[0])
-    above = box[1] - _FOREHEAD * (box[3] - box[1]) - height
-    corner = (box[0] + box[2] - width) / 2, above if above >= 0 else box[3] + margin
-    left, top = _point(np.minimum(corner, (image.shape[1] - width, image.shape[0] - height)).clip(0))
-    image[top : top + height, left : left + width] = 0
-    cv2.putText(image, text, (left + margin, top + height - margin), _FONT, scale, (255,) * 3, thickness, cv2.LINE_AA)
+    size = np.add(cv2.getTextSize(text, _FONT, scale, thickness)[0], 2 * margin)
+    left, above = (box[0] + box[2] - size[0]) / 2, box[1] - _FOREHEAD * (box[3] - box[1]) - size[1]
+    tops = (above, box[3] + margin) if above >= 0 else (box[3] + margin,)
+    corners = [np.minimum((left, top), image.shape[1::-1] - size).clip(0).astype(int) for top in tops]
+    x, y = min(corners, key=lambda at: sum((at < one[2:]).all() and (at + size > one[:2]).all() for one in others))
+    image[y : y + size[1], x : x + size[0]] = 0
+    origin = int(x + margin), int(y + size[1] - margin)
+    cv2.putText(image, text, origin, _FONT, scale, (255, 255, 255), thickness, cv2.LINE_AA)
+    return np.array([x, y, x + size[0], y + size[1]])

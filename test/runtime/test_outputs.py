@@ -127,15 +127,16 @@ def test_a_name_that_is_not_utf_8_is_escaped_and_a_source_stays_text(tmp_path, m
     assert hough_pose("estimate", "=1+1").lines[0]["frame"] == r"caf\xe9.jpg"
 
 
-def test_a_label_stays_whole_in_every_corner_and_grows_with_the_picture(estimator, photo):
+def test_labels_stay_whole_in_every_corner_make_room_for_each_other_and_grow_with_the_picture(estimator, photo):
     (head,) = estimator.estimate(Frame(color=photo))
 
-    def label_size(side, left, top):
-        moved = replace(head, id="h12", box=np.array([left, top, left + 30, top + 30]), pixels=None, lfw_points=None)
-        image = annotate(Frame(color=np.full((side, side, 3), 128, np.uint8)), [moved])
+    def label_size(side, *boxes):
+        heads = [replace(head, id="h12", box=np.array(box, float), pixels=None, lfw_points=None) for box in boxes]
+        image = annotate(Frame(color=np.full((side, side, 3), 128, np.uint8)), heads)
         return cv2.boundingRect((image.max(2) == 0).astype(np.uint8))[2:]
 
-    whole = label_size(400, 200, 200)
+    whole = label_size(400, (200, 200, 230, 230))
     assert whole[1] > 10
-    assert {label_size(400, left, top) for left in (0, 369) for top in (0, 369)} == {whole}
-    assert label_size(2560, 200, 200)[1] > 3 * whole[1]
+    assert {label_size(400, (x, y, x + 30, y + 30)) for x in (0, 369) for y in (0, 369)} == {whole}
+    assert label_size(400, (200, 200, 230, 230), (220, 200, 250, 230))[1] > 2 * whole[1] + 30
+    assert label_size(2560, (900, 900, 1200, 1200))[1] > 3 * whole[1]
