@@ -14,6 +14,7 @@
   <depend>geometry_msgs</depend>
   <depend>std_msgs</depend>
 
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
@@ -32,7 +33,7 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
-  <!-- onnxruntime and rosbags come from pip; the README has the command. hri_msgs is used if present. -->
+  <!-- Four more packages come from pip; the README has the command. hri_msgs is used if present. -->
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>python3-scipy</test_depend>

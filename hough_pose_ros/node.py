@@ -19,6 +19,7 @@ from rclpy.subscription import Subscription, SubscriptionEventCallbacks
 from hough_pose import Estimator, InputError
 from hough_pose.sources.messages import seconds
 from hough_pose.sources.streams import Capture
+from hough_pose_ros.depth_scale_check import DepthScaleCheck
 from hough_pose_ros.diagnostics import Diagnostics
 from hough_pose_ros.inputs import Inputs
 from hough_pose_ros.outputs import Outputs
@@ -108,6 +109,7 @@ class HeadPoseNode(LifecycleNode):
         estimator, settings, keep = self._estimator, self._settings, self._while_active.enter_context
         self._pipeline = self._pipeline or Pipeline(estimator, settings, self.get_namespace())
         self._pipeline.restart(estimator)
+        self._scale_check = DepthScaleCheck(estimator)
         modalities, frames = list(estimator.finders), self._pipeline.frames
         self._inputs = keep(
             closing(Inputs(self, settings, modalities, frames, self._process, self._diagnostics.count_fault))
@@ -121,7 +123,8 @@ class HeadPoseNode(LifecycleNode):
         start, streams = time.monotonic(), self._inputs.streams
         self._outputs.publish(result := self._pipeline(capture, streams.transforms))
         end, age = time.monotonic(), self.get_clock().now().nanoseconds * 1e-9 - seconds(capture.header.stamp)
-        self._diagnostics.count_frame(end - start, end - capture.arrived, age, streams.skipped, result.troubles)
+        troubles = [*result.troubles, *self._scale_check.troubles(capture.frame, end)]
+        self._diagnostics.count_frame(end - start, end - capture.arrived, age, streams.skipped, troubles)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from ament_index_python.packages import get_packages_with_prefixes
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -14,10 +15,13 @@ _SHARE = Path(__file__).parents[1]
 _PARAMETERS = {
     "camera": (str, "A preset of config/cameras.yaml, auto or none"),
     "inputs": (str, "auto, depth or color"),
+    "depth_scale": (float, "Metres for a unit of integer depth"),
+    "rectified": (str, "Which images are rectified: auto, none, depth, color or both"),
     "model": (str, "A model folder"),
     "device": (str, "auto, cpu, cuda or cuda:N"),
     "fixed_frame": (str, "A TF frame to track in while the camera moves"),
     "target_frame": (str, "A TF frame to publish in"),
+    "faces_topic": (str, "The base of ROS4HRI's topics, such as /humans/faces"),
     "use_sim_time": (bool, "true to follow /clock"),
 }
 _ARGUMENTS = {
@@ -32,7 +36,7 @@ _ARGUMENTS = {
 }
 
 
-def _nodes(context: LaunchContext) -> list[Node]:
+def _nodes(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     files = [
         _SHARE / "config/head_pose.yaml",
@@ -55,7 +59,10 @@ def _nodes(context: LaunchContext) -> list[Node]:
         ]
 
     namespace, viewers = given["namespace"] or None, []
-    if given["rviz"].lower() in ("true", "1"):
+    wants_rviz = given["rviz"].lower() in ("true", "1")
+    if wants_rviz and "rviz2" not in get_packages_with_prefixes():  # launch would crash, and leave the node running
+        viewers.append(LogInfo(msg="rviz2 is not installed, so the node runs without it"))
+    elif wants_rviz:
         # The camera's frame is not known before its first image, so the node gives RViz one with a known name.
         overrides["view_frame"] = view = f"{given['namespace'].strip('/')}/head_pose_view".lstrip("/")
         arguments = ["--display-config", str(_SHARE / "rviz/head_pose.rviz"), "--fixed-frame", view]

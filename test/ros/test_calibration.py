@@ -48,6 +48,13 @@ def test_orbbecs_fisheye_and_fourteen_terms_are_read(heard, driver, frames, mode
     assert np.linalg.norm(place(message) - POSITION) < 0.008
 
 
+@pytest.mark.parametrize(("factor", "scale"), [(5, "0.0002 "), (4, "0.00025 "), (10, "0.0001 ")])
+def test_depth_in_another_unit_is_named_with_its_scale(heard, driver, frames, factor, scale):
+    images, infos = start_camera(driver)
+    infos.publish(info_of(frames[0].depth_camera))
+    feed(heard, lambda stamp: images.publish(image_of(frames[0].depth * factor, stamp)), lambda: warns(heard, scale))
+
+
 def test_a_second_camera_on_the_same_topics_is_ignored_and_named(heard, driver, frames):
     (images, infos), camera = start_camera(driver, qos=30), frames[0].depth_camera
 
