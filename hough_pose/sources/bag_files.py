@@ -88,7 +88,10 @@ def open_bag(path: Path) -> Iterator[rosbag2.Reader]:
     with naming(path), ExitStack() as stack:
         with _reading("not a readable rosbag2"):
             reader = stack.enter_context(rosbag2.Reader(path))
-        yield reader
+        try:
+            yield reader
+        except (rosbag2.ReaderError, struct.error) as error:
+            raise InputError(f"the bag is damaged: {error}") from error
 
 
 class Message(NamedTuple):
