@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -14,13 +15,12 @@ from typing import Any
 import numpy as np
 
 from hough_pose.errors import InputError, naming
-from hough_pose.frame import MILLIMETRE
 from hough_pose.sources.bag_files import TF, Bag, message_types, open_bag
 from hough_pose.sources.bag_order import Arrival, by_stamp
 from hough_pose.sources.bag_topics import IMAGE, IMAGE_TYPES, image_topics
 from hough_pose.sources.calibration import Cameras, read_cameras
 from hough_pose.sources.losses import counted
-from hough_pose.sources.messages import info_topic, seconds
+from hough_pose.sources.messages import info_topic, is_rectified, seconds
 from hough_pose.sources.record import Reading, Record
 from hough_pose.sources.streams import Capture, Streams
 from hough_pose.sources.transforms import Transforms, matrix_of
@@ -48,12 +48,12 @@ def read_captures(
 
 class _Playback:
     def __init__(self, path: Path, bag: Bag, cameras: Cameras, how: Reading) -> None:
-        self._path, self._bag, self._how, self._depth_scale = path, bag, how, cameras.depth_scale
+        self._path, self._bag, self._how = path, bag, how
         self._topics, undecided = image_topics(bag, how.topics, how.modalities)
         self._said = {""}
         if undecided:
             self._warn(f"running on depth alone: choose one of {', '.join(undecided)} with --topic")
-        self._streams = Streams(self._on_fault)
+        self._streams = Streams(self._on_fault, depth_scale=cameras.depth_scale)
         self._names = {topic: name for name, topic in self._topics.items()}
         self._number = self._read = self._paired = 0
         self._depths: deque[Arrival] = deque()  # those that have made no frame yet
@@ -65,8 +65,8 @@ class _Playback:
         self._truth = _Truth(poses, how.truth_topic, self._streams.transforms)
         self._lead = "depth" if "depth" in self._topics else "color"
         self._expected = bag.counts(IMAGE_TYPES)[self._topics[self._lead]]
-        first = next(self._readable([self._topics.get("depth", "")], IMAGE_TYPES), None)
-        self._depth_frame_id = first and first.header.frame_id
+        if first := next(self._readable([self._topics.get("depth", "")], IMAGE_TYPES), None):
+            self._streams.depth.frame_id = first.header.frame_id  # the results' frame, even if colour comes first
 
     def _calibrate(self, cameras: Cameras) -> None:
         """A camera from a file takes the place of the bag's CameraInfo."""
@@ -75,7 +75,7 @@ class _Playback:
         given = {"depth": cameras.depth, "color": cameras.color or (cameras.depth if len(self._topics) == 1 else None)}
         for name, topic in self._topics.items():
             stream = getattr(self._streams, name)
-            stream.is_expected, stream.camera = True, given[name]
+            stream.is_expected, stream.is_rectified, stream.camera = True, is_rectified(topic), given[name]
             if given[name]:
                 continue
             self._names[info_topic(topic)] = name
@@ -93,9 +93,9 @@ class _Playback:
             except InputError as error:
                 self._warn(f"{message.topic}: {error}")
 
-    def _warn(self, text: str) -> None:
-        if text not in self._said:
-            self._said.add(text)
+    def _warn(self, text: str, kind: str = "") -> None:
+        if (kind or text) not in self._said:
+            self._said.add(kind or text)
             _log.warning("%s: %s", self._path, text)
 
     def _on_fault(self, name: str, error: InputError) -> None:
@@ -174,27 +174,15 @@ class _Playback:
     def _ready(self, now: float) -> Iterator[tuple[Record, Capture]]:
         while capture := self._streams.take(now):
             frame = capture.frame
-            if frame.depth is None:
-                capture = self._in_depth_frame(capture)
-            else:
-                while self._depths and self._depths.popleft().message.header is not capture.header:
-                    pass
-                frame = frame if self._depth_scale == MILLIMETRE else replace(frame, depth_scale=self._depth_scale)
+            while frame.depth is not None and self._depths:
+                if self._depths.popleft().message.header is capture.header:
+                    break
             record = Record(str(self._number), frame, self._truth.at(capture), capture.results_from_frame)
             self._number, self._read = self._number + 1, self._read + 1
             self._paired += frame.depth is not None and frame.color is not None
             yield replace(record, expected=self._expected), capture
-        self._warn(self._streams.trouble)
-
-    def _in_depth_frame(self, capture: Capture) -> Capture:
-        """Unlike the node, a reader knows the depth camera's frame before that camera has begun."""
-        if self._depth_frame_id in (None, capture.frame_id):
-            return capture
-        to_depth = self._streams.transforms.lookup(self._depth_frame_id, capture.frame_id, capture.frame.stamp or 0)
-        if to_depth is None:
-            self._warn(f"no TF links '{self._depth_frame_id}' and '{capture.frame_id}', so both frames are in use")
-            return capture
-        return capture._replace(frame_id=self._depth_frame_id, results_from_frame=to_depth)
+        # A gap whose length varies is one trouble, and not one for each figure.
+        self._warn(self._streams.trouble, re.sub(r"\d+\.\d+", "", self._streams.trouble))
 
 
 class _Truth:

@@ -135,6 +135,15 @@ def test_camera_takes_the_place_of_a_bags_calibration(tmp_path, messages):
     assert (frame.depth_camera, frame.color_camera, frame.depth[0, 0]) == (other, other, pytest.approx(0.25))
 
 
+def test_a_rectified_image_takes_the_projection_matrix(tmp_path, messages):
+    projection = (replace(CAMERA, fx=40).matrix @ np.eye(3, 4)).ravel()
+    renamed = [
+        (topic.replace("/image", "/image_rect"), time, replace(one, p=projection) if "info" in topic else one)
+        for topic, time, one in messages
+    ]
+    assert records_of(write(tmp_path / "bag", renamed))[0].frame.depth_camera == replace(CAMERA, fx=40)
+
+
 def test_a_ros_1_bag_is_read(tmp_path, messages):
     new, old, connections = message_types(), get_typestore(Stores.ROS1_NOETIC), {}
     old.register({"tf2_msgs/msg/TFMessage": new.fielddefs["tf2_msgs/msg/TFMessage"]})
