@@ -74,14 +74,12 @@ def test_wild_calibrations_give_finite_heads_or_an_input_error(estimator, rgbd):
         terms = rng.normal(0, 10.0 ** rng.integers(-2, 2), 5) * rng.integers(2)
         return replace(camera, fx=focal, fy=focal, cx=camera.cx + shift, distortion=terms)
 
-    for number in range(100):
+    for number in range(160):
         between = rigid(about_vector(rng.normal(0, rng.choice([0.01, 2]), 3)), rng.normal(0, rng.choice([0.05, 50]), 3))
         changes = [{"depth": None}, {"color_from_depth": between}, {"depth_camera": wild(rgbd.depth_camera)}]
-        frame = replace(
-            rgbd, color_camera=wild(rgbd.color_camera), stamp=number // 3 + number % 3 / 30, **changes[number // 3 % 3]
-        )
+        camera, stamp = wild(rgbd.color_camera), number // 3 + number % 3 / 30
         with suppress(InputError):
-            heads += tracker.update(frame)
+            heads += tracker.update(replace(rgbd, color_camera=camera, stamp=stamp, **changes[number // 3 % 3]))
     assert len(heads) > 50
     assert all(
         np.isfinite(np.r_[head.position, head.box, head.pixels.ravel(), head.covariance.ravel()]).all()

@@ -80,8 +80,8 @@ def _convert(arguments: argparse.Namespace) -> None:
 
     recordings = recordings_from(arguments, INPUTS[arguments.inputs], with_truth=True, truth_topic=arguments.poses)
     with new_output(arguments.out) as folder:
-        count = write_own((record for recording in recordings for record in recording.records), folder)
-    print(f"{count} labelled frames in {arguments.out}")
+        count, unusable = write_own((record for recording in recordings for record in recording.records), folder)
+    print(f"{count} labelled frames in {arguments.out}" + f"; {unusable} unusable poses were skipped" * bool(unusable))
 
 
 def _recipe(arguments: argparse.Namespace) -> Recipe:

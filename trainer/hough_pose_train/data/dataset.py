@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Protocol
@@ -33,6 +34,13 @@ class Dataset:
         shards = [Shard(folder) for folder in find_shards(root) if not is_held_out(folder)]
         sequences = [LabelledSequence(one) for one in find_sequences(root) if one.folder.name not in without]
         own = find_own(root)
+        for recording in own:
+            if recording.unplaced_frames:
+                logging.getLogger("hough_pose").warning(
+                    "%s: %d depth frames are left out, since a head in each has no position",
+                    recording.folder,
+                    recording.unplaced_frames,
+                )
         self._parts: list[Part] = [*shards, *sequences, *own]
         if not any(len(part.overviews) for part in self._parts):
             raise InputError(
@@ -46,6 +54,8 @@ class Dataset:
             "biwi_frames": sum(len(sequence.overviews) for sequence in sequences),
             "own_frames": sum(len(recording.overviews) for recording in own),
         }
+        if with_landmarks := sum(recording.heads_with_landmarks for recording in own):
+            self.summary["own_landmarks"] = with_landmarks
 
     def _draw(self, rng: Generator, ends: np.ndarray) -> tuple[Part, int]:
         """A part, and a position counted back from its end."""

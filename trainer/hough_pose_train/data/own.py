@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -11,26 +12,20 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from scipy.spatial.transform import Rotation
 
 from hough_pose import Camera, Frame
 from hough_pose.errors import InputError, naming
-from hough_pose.geometry.face import ANCHOR, LANDMARK_COUNT, MEAN_LANDMARKS
+from hough_pose.geometry.face import ANCHOR, LANDMARK_COUNT
 from hough_pose.geometry.face_fit import Placement
 from hough_pose.geometry.rotations import looking_at, transformed
 from hough_pose.sources.images import CAMERA_FILE, read_cameras, read_color, read_depth_image
 from hough_pose.sources.recording import Record
+from hough_pose_train.data.labels import Labels, read_labels
 from hough_pose_train.data.photo_sets import Photo
 from hough_pose_train.data.picture import set_placement, unlabelled_faces
 from hough_pose_train.data.view import View, unlabelled_heads
 
 LABELS_FILE = "labels.jsonl"
-_SHAPES = {
-    "position": (3,), "rotation": (3, 3), "quaternion": (4,), "landmarks": (-1, 3),
-    "pixels": (-1, 2), "lfw_points": (10, 2), "box": (4,), "pose_class": (),
-}  # fmt: skip
-
-Labels = dict[str, np.ndarray]
 
 
 @dataclass
@@ -57,6 +52,10 @@ class OwnRecording:
         if with_depth and not self._cameras.depth:
             raise InputError(f"{folder / CAMERA_FILE}: the depth images need their calibration")
         self.overviews = self.close_ups = np.array(with_depth, int)
+        self.unplaced_frames = sum(bool(line.depth) for line in self._lines) - len(with_depth)
+        self.heads_with_landmarks = sum(
+            "landmarks" in head for index in with_depth for head in self._lines[index].heads
+        )
 
     def __getitem__(self, index: int) -> View:
         line = self._lines[index]
@@ -66,10 +65,11 @@ class OwnRecording:
             head["position"], head["rotation"] = labels["position"], labels.get("rotation", np.nan)
             if "landmarks" in labels:
                 head["landmarks"][: len(labels["landmarks"])], head["landmarks_seen"] = labels["landmarks"], 1
-        depth = read_depth_image(line.depth)
+        stored = read_depth_image(line.depth)
         with naming(line.depth):
-            Frame(depth, self._cameras.depth)
-        millimetres = np.nan_to_num(depth * 1000, posinf=0).clip(0, 65535) if depth.dtype.kind == "f" else depth
+            depth = self._cameras.frame(stored, None).depth
+        assert depth is not None
+        millimetres = np.nan_to_num(depth * 1000, posinf=0).clip(0, 65535).round() if depth.dtype.kind == "f" else depth
         return View(millimetres.astype(np.uint16), self._cameras.depth, heads)
 
     def photos(self) -> Iterator[Photo]:
@@ -79,11 +79,8 @@ class OwnRecording:
                     "own", line.color.name, False, partial(read_color, line.color), partial(self._faces, line), True
                 )
 
-    def posed_frames(self) -> Iterator[tuple[Frame, np.ndarray, np.ndarray]]:
-        """Each frame with one labelled pose, and that rotation and position."""
-        for line in self._lines:
-            if len(line.heads) == 1 and {"rotation", "position"} <= set(line.heads[0]):
-                yield self._frame(line), line.heads[0]["rotation"], line.heads[0]["position"]
+    def labelled_frames(self) -> Iterator[tuple[Frame, list[Labels]]]:
+        return ((self._frame(line), line.heads) for line in self._lines)
 
     def _frame(self, line: _Line) -> Frame:
         depth = read_depth_image(line.depth) if line.depth else None
@@ -119,42 +116,34 @@ def _parse(text: bytes, folder: Path) -> _Line:
         depth, color = (folder / line[key].replace("\\", "/") if line.get(key) else None for key in ("depth", "color"))
         if not depth and not color:
             raise ValueError('it names no "depth" or "color" image')
-        return _Line(depth, color, [_labels(head) for head in line["heads"]])
+        return _Line(depth, color, [read_labels(head) for head in line["heads"]])
+    except InputError:
+        raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"not a JSON object with image names and a list of heads: {error!r}") from error
-
-
-def _labels(head: dict[str, Any]) -> Labels:
-    if unknown := set(head) - {*_SHAPES, "id", "score", "covariance", "centre", "face_visible", "landmark_confidence"}:
-        raise ValueError(f"a head has no label {', '.join(sorted(unknown))}; there are {', '.join(_SHAPES)}")
-    labels = {
-        name: np.array(head[name], float).reshape(shape)
-        for name, shape in _SHAPES.items()
-        if head.get(name) is not None
-    }
-    if any(len(labels.get(name, MEAN_LANDMARKS)) not in (68, LANDMARK_COUNT) for name in ("landmarks", "pixels")):
-        raise ValueError("landmarks and pixels have 68 or 70 rows")
-    if "position" in labels and not 0 < labels["position"][2] < 20:
-        raise ValueError(f"a position is in metres, before the camera, and not {labels['position']}")
-    if "quaternion" in labels:
-        labels["rotation"] = Rotation.from_quat(labels["quaternion"]).as_matrix()
-    return labels
 
 
 def find_own(root: Path) -> list[OwnRecording]:
     return [OwnRecording(path.parent) for path in sorted(root.rglob(LABELS_FILE))]
 
 
-def write_own(records: Iterable[Record], folder: Path) -> int:
-    """Writes the frames that have a true pose, and returns their number."""
+def write_own(records: Iterable[Record], folder: Path) -> tuple[int, int]:
+    """Writes the frames that have a true pose. Returns their number, and that of the poses that cannot be true."""
     folder.mkdir()
     lines: list[dict[str, Any]] = []
     cameras: dict[str, Any] = {}
+    unusable = 0
     for record in records:
         if record.truth is None:
             continue
         frame, (rotation, position) = record.frame, record.truth
         line: dict[str, Any] = {"heads": [{"position": position.tolist(), "rotation": rotation.tolist()}]}
+        try:
+            read_labels(line["heads"][0])
+        except InputError as error:
+            logging.getLogger("hough_pose").warning("skipping frame %s: %s", record.name, error)
+            unusable += 1
+            continue
         for kind, image, camera in (
             ("depth", frame.depth, frame.depth_camera),
             ("color", frame.color, frame.color_camera),
@@ -169,7 +158,7 @@ def write_own(records: Iterable[Record], folder: Path) -> int:
             cameras["color_from_depth"] = {"rotation": turn.tolist(), "translation": shift.tolist()}
         lines.append(line)
     if not lines:
-        raise InputError("no frame has a ground-truth pose")
+        raise InputError("no frame has a usable ground-truth pose")
     (folder / LABELS_FILE).write_text("".join(json.dumps(line) + "\n" for line in lines))
     (folder / CAMERA_FILE).write_text(json.dumps(cameras, indent=2) + "\n")
-    return len(lines)
+    return len(lines), unusable

@@ -22,6 +22,7 @@ from hough_pose_train.evaluation.clips import CLIPS
 from hough_pose_train.evaluation.halves import compare_halves
 from hough_pose_train.evaluation.hard_faces import covered_faces, rolled_faces, tall_faces
 from hough_pose_train.evaluation.noise import noise_figures
+from hough_pose_train.evaluation.own import own_figures
 from hough_pose_train.evaluation.photos import PHOTO_PROTOCOLS
 from hough_pose_train.evaluation.poses import answers, pose_figures, posed_frames
 from hough_pose_train.evaluation.recordings import RECORDINGS, Figures, frames_in, still_head
@@ -61,11 +62,11 @@ def _results(estimator: Estimator, roots: Sequence[Path], output: Path) -> Resul
     for root in roots:
         if root.is_file():
             yield "rendered sequences", tracking_figures(estimator, Pack(root), _TRACKED_SEQUENCES)
-        paths = [root, *sorted(root.glob("*")), *sorted(root.glob("*/*"))]
+        paths = [root, *sorted(root.rglob("*"))]
         for folder in filter(Path.is_dir, paths):
             name = folder.relative_to(root.parent).as_posix()
             if (folder / LABELS_FILE).exists():
-                yield name, pose_figures(answers(estimator.estimate, OwnRecording(folder).posed_frames()))
+                yield name, own_figures(estimator, OwnRecording(folder))
             elif "depth" in estimator.finders:
                 yield from _recorded(estimator, folder, name)
         for path in paths:
@@ -97,10 +98,13 @@ def _photos(estimator: Estimator, roots: Sequence[Path], is_validation: bool) ->
 
 
 def _recorded(estimator: Estimator, folder: Path, name: str) -> Results:
+    is_biwi = any(map(is_biwi_depth, folder.iterdir()))
+    if not is_biwi and folder.name not in RECORDINGS:
+        return
     has_color = "color" in estimator.finders and any(
         path.stem.endswith(("_rgb", "_color")) for path in folder.rglob("*")
     )
-    if any(map(is_biwi_depth, folder.iterdir())):
+    if is_biwi:
         sequence = BiwiSequence(folder)
         yield f"{name}, each frame alone", pose_figures(answers(estimator.estimate, posed_frames(sequence)))
         if len(estimator.model.modalities["depth"]) > 1:  # one stage cannot follow a head, and is slow
@@ -109,7 +113,7 @@ def _recorded(estimator: Estimator, folder: Path, name: str) -> Results:
             frames = ((frame, rotation) for frame, rotation, _ in posed_frames(sequence, _BOTH))
             both = pose_figures(answers(estimator.estimate, posed_frames(sequence, _BOTH)))
             yield f"{name}, RGB-D", both | compare_halves(estimator, frames, is_still=False)
-    elif folder.name in RECORDINGS:
+    else:
         protocol, sensor = RECORDINGS[folder.name]
         depths = (frame.depth for camera in folder.rglob(CAMERA_FILE) for _, frame in frames_in(camera.parent))
         noise = noise_figures(depth for depth in depths if depth is not None)

@@ -35,7 +35,7 @@ _TEACHER = (
 def _terms(stages: dict[str, Stage]) -> str:
     rounds = [one["data"] for stage in stages.values() for one in stage.training["history"]]
     sources = {
-        re.sub(r"(_box|_decoy)?_(overviews|close_ups|frames|covers)$", "", kind)
+        re.sub(r"(_box|_decoy)?_(overviews|close_ups|frames|covers|landmarks)$", "", kind)
         for data in rounds
         for kind in data
         if data[kind]

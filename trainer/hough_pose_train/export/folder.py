@@ -79,7 +79,7 @@ def _export_stage(state: dict[str, Any], folder: Path, data: Path | None) -> Sta
     network = build_network(recipe["network"], recipe["arguments"])
     network.load_state_dict(weights)
     knows_landmarks = state["modality"] == "color" or any(
-        one["data"].get("synthetic_close_ups") for one in state["history"]
+        one["data"].get("synthetic_close_ups") or one["data"].get("own_landmarks") for one in state["history"]
     )
     outputs = [name for name in network.outputs if knows_landmarks or name not in _LANDMARK_OUTPUTS]
 
