@@ -9,6 +9,8 @@
     device: auto             # auto, cpu, cuda or cuda:N
     threads: 1               # for each network on the CPU
     min_score: 0.5           # heads that score less are dropped; can change while running
+    search_period: 0.28      # seconds between searches for newcomers while heads are tracked
+    full_search_period: 1.91  # seconds between searches of a large colour image at its full size
     fixed_frame: ""          # a TF frame to track in while the camera moves, such as odom
     target_frame: ""         # a TF frame to publish in, such as base_link; empty for the camera's
     transform_tolerance: 0.1  # seconds that a moving transform may lie from an image's stamp

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hough_pose.geometry.face import CENTRE, MIDDLE
+from hough_pose.geometry.face import CENTRE, SKULL_CENTRE
 from hough_pose.geometry.rotations import transformed, turned_covariance
 
 
@@ -38,7 +38,7 @@ class Head:
     @property
     def middle(self) -> np.ndarray:
         """The middle of the whole head, between the ears."""
-        return self.position + self.rotation @ MIDDLE
+        return self.position + self.rotation @ SKULL_CENTRE
 
     def moved(self, transform: np.ndarray) -> Head:
         """The same head in another frame. `transform` is 4x4, and takes points to that frame."""

@@ -14,9 +14,9 @@ from std_msgs.msg import Header
 
 from hough_pose import Camera, Head, InputError
 from hough_pose.outputs.face_images import aligned_face, cropped_face
-from hough_pose.tracking.tracker import MEMORY
+from hough_pose.tracking.track import MEMORY
 from hough_pose_ros.conversions import to_image
-from hough_pose_ros.pipeline import Result
+from hough_pose_ros.tf_pipeline import StampedResult
 
 _QUEUE = 10
 _TOPICS = {"roi": NormalizedRegionOfInterest2D, "landmarks": FacialLandmarks, "cropped": Image, "aligned": Image}
@@ -33,7 +33,7 @@ class FaceTopics:
         self._publishers: dict[str, dict[str, Publisher]] = {}
         self._seen_at: dict[str, float] = {}
 
-    def publish(self, result: Result) -> None:
+    def publish(self, result: StampedResult) -> None:
         faces, now = [head for head in result.heads if head.face_visible], result.frame.stamp or 0
         header, camera, color = result.image_header, result.image_camera, result.frame.color
         for head in faces:

@@ -19,7 +19,7 @@ from hough_pose.sources.messages import is_rectified
 from hough_pose.sources.streams import Capture, Streams
 from hough_pose_ros.optical_frames import optical_frame_trouble
 from hough_pose_ros.pacing import Pacer
-from hough_pose_ros.parameters import Parameters
+from hough_pose_ros.parameters import NodeSettings
 from hough_pose_ros.presets import Topics
 from hough_pose_ros.subscription import MatchedSubscription
 from hough_pose_ros.tf_listener import TfListener
@@ -34,7 +34,7 @@ class Inputs:
     def __init__(
         self,
         node: Node,
-        parameters: Parameters,
+        settings: NodeSettings,
         modalities: list[str],
         frames: tuple[str, ...],
         on_capture: Callable[[Capture], None],
@@ -42,8 +42,8 @@ class Inputs:
     ) -> None:
         """`frames` are the TF frames that will be looked up."""
         self._node, self._modalities, self._on_capture, self._on_fault = node, modalities, on_capture, on_fault
-        self._choice, self._rectified = TopicChoice(node, parameters["camera"], modalities), parameters["rectified"]
-        self.streams = Streams(self._report, frames, parameters["transform_tolerance"], parameters["depth_scale"])
+        self._choice, self._rectified = TopicChoice(node, settings.camera, modalities), settings.rectified
+        self.streams = Streams(self._report, frames, settings.transform_tolerance, settings.depth_scale)
         self._topics: Topics = {}
         self._subscriptions: dict[str, MatchedSubscription] = {}
         with ExitStack() as stack:

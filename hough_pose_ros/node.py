@@ -16,7 +16,8 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.publisher import Publisher, PublisherEventCallbacks
 from rclpy.subscription import Subscription, SubscriptionEventCallbacks
 
-from hough_pose import Estimator, InputError
+from hough_pose import InputError
+from hough_pose.pipeline import Pipeline
 from hough_pose.sources.messages import seconds
 from hough_pose.sources.streams import Capture
 from hough_pose_ros.depth_scale_check import DepthScaleCheck
@@ -24,8 +25,8 @@ from hough_pose_ros.diagnostics import Diagnostics
 from hough_pose_ros.inputs import Inputs
 from hough_pose_ros.outputs import Outputs
 from hough_pose_ros.parameters import Parameters
-from hough_pose_ros.pipeline import Pipeline
 from hough_pose_ros.session import ros_session
+from hough_pose_ros.tf_pipeline import TfPipeline
 
 
 class HeadPoseNode(LifecycleNode):
@@ -36,12 +37,11 @@ class HeadPoseNode(LifecycleNode):
         for service in self.services:
             if service.srv_type is ChangeState:
                 service.callback = partial(self._change_state_or_refuse, service.callback)
-        self._settings, self._diagnostics = Parameters(self), Diagnostics(self)
-        self._estimator: Estimator | None = None
-        self._pipeline: Pipeline | None = None
+        self._parameters, self._diagnostics = Parameters(self), Diagnostics(self)
+        self._pipeline: Pipeline | None = None  # it lasts as long as the node, so that no id is given twice
         self._while_active = ExitStack()
         self._failure: Exception | None = None
-        self._is_starting = self._settings["autostart"]
+        self._is_starting = self._parameters.settings.autostart
         for transition in (self.trigger_configure, self.trigger_activate) if self._is_starting else ():
             transition()
             if self._failure:
@@ -93,35 +93,41 @@ class HeadPoseNode(LifecycleNode):
         return self._attempt(self._while_active.close)
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._estimator, self._diagnostics.state = None, "unconfigured"
+        self._diagnostics.state = "unconfigured"
         return TransitionCallbackReturn.SUCCESS
 
     def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._estimator, self._diagnostics.state = None, "finalized"
+        self._diagnostics.state = "finalized"
         return self._attempt(self._while_active.close)
 
     def _configure(self) -> None:
-        self._estimator = Estimator(*(self._settings[name] for name in ("model", "device", "threads", "inputs")))
-        self._diagnostics.device, self._diagnostics.state = self._estimator.device, "inactive"
+        if self._pipeline:
+            self._pipeline.reload()
+        else:
+            self._pipeline = Pipeline(self._parameters.settings, self.get_namespace().rstrip("/").replace("/", "_"))
+        self._diagnostics.device, self._diagnostics.state = self._pipeline.estimator.device, "inactive"
 
     def _activate(self) -> None:
-        assert self._estimator
-        estimator, settings, keep = self._estimator, self._settings, self._while_active.enter_context
-        self._pipeline = self._pipeline or Pipeline(estimator, settings, self.get_namespace())
-        self._pipeline.restart(estimator)
-        self._scale_check = DepthScaleCheck(estimator)
-        modalities, frames = list(estimator.finders), self._pipeline.frames
+        assert self._pipeline
+        estimator, settings, keep = (
+            self._pipeline.estimator,
+            self._parameters.settings,
+            self._while_active.enter_context,
+        )
+        self._tf_pipeline, self._scale_check = TfPipeline(self._pipeline, settings), DepthScaleCheck(estimator)
+        modalities, frames = list(estimator.detectors), self._tf_pipeline.frames
         self._inputs = keep(
             closing(Inputs(self, settings, modalities, frames, self._process, self._diagnostics.count_fault))
         )
-        self._outputs = keep(closing(Outputs(self, settings["view_frame"], settings["faces_topic"])))
+        self._outputs = keep(closing(Outputs(self, settings.view_frame, settings.faces_topic)))
         self._diagnostics.watch(self._inputs.troubles)
         self.get_logger().info(f"ready on {estimator.device} with the model in {estimator.model.folder}")
 
     def _process(self, capture: Capture) -> None:
         assert self._pipeline
         start, streams = time.monotonic(), self._inputs.streams
-        self._outputs.publish(result := self._pipeline(capture, streams.transforms))
+        self._pipeline.settings = self._parameters.settings
+        self._outputs.publish(result := self._tf_pipeline(capture, streams.transforms))
         end, age = time.monotonic(), self.get_clock().now().nanoseconds * 1e-9 - seconds(capture.header.stamp)
         troubles = [*result.troubles, *self._scale_check.troubles(capture.frame, end)]
         self._diagnostics.count_frame(end - start, end - capture.arrived, age, streams.skipped, troubles)

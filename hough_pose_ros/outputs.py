@@ -17,14 +17,14 @@ from hough_pose_ros import conversions
 from hough_pose_ros.markers import to_markers
 from hough_pose_ros.msg import AttentionArray, HeadArray, LandmarksArray
 from hough_pose_ros.pictures import Pictures
-from hough_pose_ros.pipeline import Result
 from hough_pose_ros.tf_listener import LATCHED
+from hough_pose_ros.tf_pipeline import StampedResult
 
 _QUEUE, _TF_QUEUE = 10, 100
 _STALE_AFTER = 1.0
 
 # Most of these cost more than the estimate itself, so they are made only for a listener.
-_ON_REQUEST: dict[str, tuple[type, Callable[[Result], Any]]] = {
+_ON_REQUEST: dict[str, tuple[type, Callable[[StampedResult], Any]]] = {
     "~/heads": (HeadArray, lambda result: conversions.to_heads(result.header, result.heads)),
     "~/attention": (
         AttentionArray,
@@ -60,7 +60,7 @@ class Outputs:
         for publisher in filter(None, (self._pose, self._transforms, self._view, *self._others.values())):
             self._node.destroy_publisher(publisher)
 
-    def publish(self, result: Result) -> None:
+    def publish(self, result: StampedResult) -> None:
         self._header = result.header
         self._silence.reset()
         if not result.is_withheld:
@@ -76,7 +76,7 @@ class Outputs:
             self._view.publish(conversions.to_view_frame(result.frame_header, self._view_frame))
         self._pictures.publish(result)
 
-    def _publish_poses(self, result: Result) -> None:
+    def _publish_poses(self, result: StampedResult) -> None:
         if result.nearest:
             self._pose.publish(PoseStamped(header=result.header, pose=conversions.to_pose(result.nearest)))
             self._transforms.publish(conversions.to_transforms(result.header, result.heads))

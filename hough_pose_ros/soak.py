@@ -21,8 +21,8 @@ from tf2_msgs.msg import TFMessage
 
 from hough_pose import Frame
 from hough_pose.commands.bench import moving_frames
-from hough_pose.estimation.estimator import INPUTS
 from hough_pose.outputs.bag import serialized_messages
+from hough_pose.settings import INPUTS
 from hough_pose.sources.messages import seconds
 from hough_pose.sources.recording import Record
 from hough_pose_ros.harness import node_process, recording

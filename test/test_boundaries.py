@@ -9,8 +9,8 @@ from helpers import ROOT
 ROS = ("rclpy", "rcl_interfaces", "launch", "hough_pose_ros")
 # Each part of the runtime may import only those before it.
 LAYERS = [
-    *("errors", "geometry", "frame", "head", "model", "networks", "backends"),
-    *("estimation", "tracking", "sources", "outputs", "commands"),
+    *("errors", "settings", "geometry", "frame", "head", "models", "networks", "backends"),
+    *("detection", "attributes", "estimation", "tracking", "behavior", "pipeline", "sources", "outputs", "commands"),
 ]
 
 

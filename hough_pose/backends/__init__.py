@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hough_pose.backends.runner import Runner
 from hough_pose.errors import InputError
-from hough_pose.model import Model, Stage
+from hough_pose.models.manifest import Model, Stage
 
 # ONNX Runtime stores a device id and queues uploads as it is imported, before any call could switch that off.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import onnxruntime
 
 from hough_pose.backends.runner import Arrays, Runner
-from hough_pose.model import Model, Stage
+from hough_pose.models.manifest import Model, Stage
 
 
 class OnnxRunner(Runner):

@@ -12,7 +12,7 @@ import torch
 
 from hough_pose.backends.runner import Arrays, Runner
 from hough_pose.errors import InputError
-from hough_pose.model import Model, Stage
+from hough_pose.models.manifest import Model, Stage
 from hough_pose.networks import build_network
 
 Tensors = dict[str, torch.Tensor]

@@ -9,8 +9,8 @@ from pathlib import Path
 from hough_pose.commands.common import add_input_arguments, recordings_from
 from hough_pose.commands.run import Run
 from hough_pose.errors import InputError
-from hough_pose.estimation.estimator import INPUTS
 from hough_pose.outputs.files import new_output, printable, writing
+from hough_pose.settings import INPUTS
 from hough_pose.sources.losses import Losses
 
 

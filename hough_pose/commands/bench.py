@@ -94,7 +94,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.peer_model and not arguments.peer:
         raise InputError("--peer-model needs --peer, an interpreter that has MediaPipe")
     estimator = estimator_from(arguments)
-    frames = moving_frames(arguments, list(estimator.finders), arguments.frames)
+    frames = moving_frames(arguments, list(estimator.detectors), arguments.frames)
     kinds = {
         "depth": [replace(frame, color=None) for frame in frames if frame.depth is not None],
         "colour": [replace(frame, depth=None) for frame in frames if frame.color is not None],

@@ -7,13 +7,15 @@ import logging
 import math
 import sys
 from collections.abc import Callable, Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 import cv2
 
 from hough_pose.errors import InputError
-from hough_pose.estimation.estimator import INPUTS, Estimator
+from hough_pose.estimation.estimator import Estimator
+from hough_pose.settings import INPUTS, Settings
 from hough_pose.sources.recording import Reading, Recording, open_recordings
 
 Number = TypeVar("Number", int, float)
@@ -65,8 +67,14 @@ def add_overwrite_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
 
 
+def settings_from(arguments: argparse.Namespace) -> Settings:
+    """Each option that has a setting's name."""
+    given = {one.name: getattr(arguments, one.name, None) for one in fields(Settings)}
+    return Settings(**{name: value for name, value in given.items() if value is not None})
+
+
 def estimator_from(arguments: argparse.Namespace) -> Estimator:
-    return Estimator(arguments.model, arguments.device, arguments.threads, arguments.inputs)
+    return Estimator.from_settings(settings_from(arguments))
 
 
 def run_command(program: str, command: Callable[[], None]) -> int:

@@ -14,23 +14,22 @@ from hough_pose.commands.common import (
     add_estimator_arguments,
     add_input_arguments,
     add_overwrite_argument,
-    estimator_from,
     reading_from,
+    settings_from,
 )
 from hough_pose.commands.depth_units import DepthUnits
 from hough_pose.commands.run import Run
 from hough_pose.errors import InputError, naming
-from hough_pose.estimation.estimator import DEFAULT_MIN_SCORE, Estimator
-from hough_pose.head import Head
 from hough_pose.outputs.files import check_apart
 from hough_pose.outputs.writers import KINDS, open_outputs
+from hough_pose.pipeline import Observation, Pipeline, Result
+from hough_pose.settings import Settings
 from hough_pose.sources.losses import Losses
 from hough_pose.sources.recording import Reading, Record, Recording, open_recordings
-from hough_pose.tracking.tracker import Tracker
 
 _GPU_BATCH = 8
 
-Found = Iterator[tuple[Record, list[Head]]]
+Found = Iterator[tuple[Record, Result]]
 
 
 def score(text: str) -> float:
@@ -50,41 +49,46 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="follow heads and give them ids (default: for everything but loose images)",
     )  # fmt: skip
     parser.add_argument(
-        "--min-score", type=score, default=DEFAULT_MIN_SCORE, help="drop heads that score less (default: %(default)s)"
+        "--min-score", type=score, default=Settings.min_score, help="drop heads that score less (default: %(default)s)"
     )
     add_estimator_arguments(parser)
     add_overwrite_argument(parser)
 
 
-def _tracked(tracker: Tracker, records: Iterator[Record], losses: Losses) -> Found:
-    tracker.reset()
+def _observed(record: Record) -> Observation:
+    return Observation(record.frame, record.results_from_frame)
+
+
+def _tracked(pipeline: Pipeline, records: Iterator[Record], losses: Losses) -> Found:
+    pipeline.reset()
     for record in records:
-        record.frame.world_from_camera = record.results_from_frame
         with losses.skipping(), naming(f"{record.source}, frame {record.name}"):
-            yield record, tracker.update(record.frame)
+            yield record, pipeline.track(_observed(record))
 
 
-def _each_alone(estimator: Estimator, records: Iterator[Record], losses: Losses, size: int) -> Found:
+def _each_alone(pipeline: Pipeline, records: Iterator[Record], losses: Losses, size: int) -> Found:
     while batch := list(islice(records, size)):
         try:
-            yield from zip(batch, estimator.estimate_batch([record.frame for record in batch]), strict=True)
+            yield from zip(batch, pipeline.estimate([_observed(record) for record in batch]), strict=True)
         except InputError as error:
             if len(batch) > 1:
-                yield from _each_alone(estimator, iter(batch), losses, 1)
+                yield from _each_alone(pipeline, iter(batch), losses, 1)
             else:
                 losses.skip(InputError(f"{batch[0].source}, frame {batch[0].name}: {error}"))
 
 
-def _found(tracker: Tracker, track: bool | None, losses: Losses, recording: Recording) -> Found:
-    estimator, units = tracker.estimator, DepthUnits(tracker.estimator)
+def _found(pipeline: Pipeline, track: bool | None, losses: Losses, recording: Recording) -> Found:
+    units = DepthUnits(pipeline.estimator)
     if recording.is_sequence if track is None else track:
-        results = _tracked(tracker, recording.records, losses)
+        results = _tracked(pipeline, recording.records, losses)
     else:
-        results = _each_alone(estimator, recording.records, losses, 1 if estimator.device == "cpu" else _GPU_BATCH)
-    for record, heads in results:
-        if not heads:
+        results = _each_alone(
+            pipeline, recording.records, losses, 1 if pipeline.estimator.device == "cpu" else _GPU_BATCH
+        )
+    for record, result in results:
+        if not result.heads:
             units.check_empty(record)
-        yield record, heads
+        yield record, result
 
 
 def _open_inputs(paths: Sequence[Path], how: Reading, this_run: Run) -> list[Recording]:
@@ -101,17 +105,16 @@ def _open_inputs(paths: Sequence[Path], how: Reading, this_run: Run) -> list[Rec
 
 
 def run(arguments: argparse.Namespace) -> None:
-    tracker, losses = Tracker(estimator_from(arguments)), Losses()
-    tracker.estimator.min_score = arguments.min_score
+    pipeline, losses = Pipeline(settings_from(arguments)), Losses()
     this_run = Run(losses, shows_progress=bool(arguments.output) or not sys.stdout.isatty())
     recordings = _open_inputs(
-        arguments.input, reading_from(arguments, tracker.estimator.finders, losses=losses), this_run
+        arguments.input, reading_from(arguments, pipeline.estimator.detectors, losses=losses), this_run
     )
     check_apart(arguments.output, [*arguments.input, *(file for one in recordings for file in one.files)])
-    head_count, results = 0, this_run.results(recordings, partial(_found, tracker, arguments.track, losses))
+    head_count, results = 0, this_run.results(recordings, partial(_found, pipeline, arguments.track, losses))
     with open_outputs(arguments.output, arguments.overwrite) as write, closing(results):
-        for record, heads in results:
-            head_count += len(heads)
-            write(record, heads)
+        for record, result in results:
+            head_count += len(result.heads)
+            write(record, result)
     print(f"{head_count} heads in {this_run.frames} frames{losses.summary()}", file=sys.stderr)
     this_run.check()

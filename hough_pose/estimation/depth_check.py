@@ -4,52 +4,52 @@ from __future__ import annotations
 
 import numpy as np
 
-from hough_pose.estimation.finder import Sight
-from hough_pose.estimation.measurement import Measurement
-from hough_pose.geometry.face import MEAN_LANDMARKS, MIDDLE
+from hough_pose.detection.detections import NOBODY, Detections
+from hough_pose.detection.detector import CameraImage
+from hough_pose.geometry.face import MEAN_LANDMARKS, SKULL_CENTRE
 from hough_pose.geometry.resample import sample_depth
 from hough_pose.geometry.rotations import looking_at
 
 _NOSE, _JAW = MEAN_LANDMARKS[30], MEAN_LANDMARKS[2:15]
 _FACE = np.concatenate([MEAN_LANDMARKS[17:60], 0.8 * _JAW + 0.2 * (_NOSE - (0.04, 0, 0.02))])
-_OUTWARDS = (_FACE - MIDDLE) * (1, 1, 0) / np.linalg.norm((_FACE - MIDDLE)[:, :2], axis=1, keepdims=True)
+_OUTWARDS = (_FACE - SKULL_CENTRE) * (1, 1, 0) / np.linalg.norm((_FACE - SKULL_CENTRE)[:, :2], axis=1, keepdims=True)
 _AROUND = 0.17 * np.array([(np.cos(angle), np.sin(angle), 0) for angle in np.linspace(0, 2 * np.pi, 20, False)])
 _SIZES = 0.62, 1.4  # of a real face, from a toddler's up, as a share of the mean
 _LEAST_READINGS = 12
 _RELIEF_RANGE = 1.5  # metres up to which a sensor resolves a nose
 
 
-def checked(face: Measurement, eye: np.ndarray, depth: Sight) -> Measurement | None:
-    """The face at the range that depth gives, as it is where depth has a hole, or None if it is a picture.
+def checked(face: Detections, camera_origin: np.ndarray, depth: CameraImage) -> Detections:
+    """One face at the range that depth gives, as it is where depth has a hole, or nobody if it is a picture.
 
-    `face` and `eye`, the colour camera's place, are in the depth camera's frame.
+    `face` and the colour camera's origin are in the depth camera's frame.
     """
-    is_facing = _OUTWARDS @ ((face.anchor - eye) @ face.rotation) < -0.15 * np.linalg.norm(face.anchor - eye)
-    rays, size = _FACE[is_facing] @ face.rotation.T + face.position - eye, 1.0
+    rotation, position, sight_line = face.rotation[0], face.position[0], face.face_centre[0] - camera_origin
+    is_facing = _OUTWARDS @ (sight_line @ rotation) < -0.15 * np.linalg.norm(sight_line)
+    rays, size = _FACE[is_facing] @ rotation.T + position - camera_origin, 1.0
     for _ in range(2):  # where a ray falls in the depth image depends on the range
-        expected = eye + rays * size
+        expected = camera_origin + rays * size
         readings = _readings(expected, depth)
         if np.isfinite(readings).sum() < max(_LEAST_READINGS, 0.4 * len(rays)):
             return face
-        size = float(np.nanmedian((readings - eye[2]) / rays[:, 2]))
+        size = float(np.nanmedian((readings - camera_origin[2]) / rays[:, 2]))
     if not _SIZES[0] < size < _SIZES[1]:
-        return None
-    position = eye + (face.position - eye) * size
-    around = eye + (face.middle - eye + _AROUND @ looking_at(face.middle).T) * size
+        return NOBODY
+    position, skull = camera_origin + (position - camera_origin) * size, face.skull_centre[0]
+    around = camera_origin + (skull - camera_origin + _AROUND @ looking_at(skull).T) * size
     if _is_part_of_a_wall(expected, readings, around, _readings(around, depth)) or _lacks_relief(expected, readings):
-        return None
+        return NOBODY
 
-    covariance = face.covariance
-    if covariance is not None:
-        along = np.r_[(position - eye) / np.linalg.norm(position - eye), 0, 0, 0]
-        across = np.eye(6) - np.outer(along, along)
-        covariance = across @ covariance @ across + np.outer(along, along) * (0.01 + 0.005 * position[2] ** 2) ** 2
-    return face.reposed(position, face.rotation, eye)._replace(covariance=covariance)
+    along = np.r_[(position - camera_origin) / np.linalg.norm(position - camera_origin), 0, 0, 0]
+    across, range_error = np.eye(6) - np.outer(along, along), 0.01 + 0.005 * position[2] ** 2
+    placed = face.reposed(position, rotation, camera_origin)
+    placed.covariance = across @ face.covariance @ across + np.outer(along, along) * range_error**2
+    return placed
 
 
-def _readings(points: np.ndarray, depth: Sight) -> np.ndarray:
+def _readings(points: np.ndarray, depth: CameraImage) -> np.ndarray:
     pixels = depth.camera.project(points).clip(-2, 2**14).astype(np.float32)[None]
-    metres = sample_depth(depth.image, pixels, np.ones(1, np.float32))[0].astype(float)
+    metres = sample_depth(depth.pixels, pixels, np.ones(1, np.float32))[0].astype(float)
     return np.where((metres > 0.1) & (metres < 20), metres, np.nan)
 
 

@@ -1,4 +1,4 @@
-"""Turns a measured pose and shape into the Head that users get."""
+"""Turns measured poses and shapes into the Heads that users get."""
 
 from __future__ import annotations
 
@@ -7,44 +7,54 @@ from dataclasses import replace
 
 import numpy as np
 
-from hough_pose.estimation.measurement import Measurement
+from hough_pose.detection.detections import LFW_POINTS, OUTLINE, SHAPE, Detections
 from hough_pose.frame import Frame
 from hough_pose.geometry.camera import Camera
-from hough_pose.geometry.face import JAW, LANDMARK_COUNT, MEAN_LANDMARKS, POSE_CLASSES
+from hough_pose.geometry.face import JAW, LANDMARK_COUNT, MEAN_LANDMARKS, NEAREST_TO_LFW, POSE_CLASSES
 from hough_pose.geometry.rotations import transformed
 from hough_pose.head import Head
 
 _HAIRLINE = np.array([(-0.012, 0, 0.07), (-0.04, -0.055, 0.055), (-0.04, 0.055, 0.055)])
 _FACE_TURNED_AWAY = math.cos(math.radians(100))
-_INNER_FACE = slice(27, LANDMARK_COUNT)
-_LEAST_CONFIDENCE = 0.15  # a profile shows half of the landmarks, and a mask hides two thirds
+_EYES_NOSE_MOUTH = slice(27, LANDMARK_COUNT)
+_LEAST_CONFIDENCE = 0.3  # of the best of them; depth's confidence in a seen landmark is about 0.5
+_MEAN_POINTS = MEAN_LANDMARKS[np.r_[SHAPE, JAW, NEAREST_TO_LFW]]
 _FOCAL_SPREAD = 0.25  # of cameras, about the assumed one
-_NO_POINTS = np.empty((0, 3))
+_BOXED = np.r_[SHAPE, LFW_POINTS.stop : LFW_POINTS.stop + len(_HAIRLINE)]
 
 
-def describe(frame: Frame, found: Measurement) -> Head:
-    shape, confidence, position = found.shape, found.landmark_confidence, found.position
-    parts = [MEAN_LANDMARKS if shape is None else shape, _HAIRLINE, found.outline, found.lfw_points]
-    points = np.concatenate([_NO_POINTS if part is None else part for part in parts]) @ found.rotation.T
-    points += position
-    pixels, boxed = frame.to_pixels(points), LANDMARK_COUNT + len(_HAIRLINE)
-    if found.outline is not None:
-        pixels[JAW] = pixels[boxed:][JAW]
-    facing = -(found.rotation[:, 0] @ position) / math.sqrt(position @ position)
-    is_uncovered = confidence is None or confidence[_INNER_FACE].sum() > _LEAST_CONFIDENCE * (LANDMARK_COUNT - 27)
-    return Head(
-        score=found.score,
-        position=position.copy(),  # the tracker keeps its own
-        rotation=found.rotation.copy(),
-        box=_box(pixels[:boxed], frame.image_camera()),
-        face_visible=bool(facing > _FACE_TURNED_AWAY and is_uncovered),
-        covariance=found.covariance if frame.is_calibrated else _widened(found),
-        landmarks=None if shape is None else points[:LANDMARK_COUNT],
-        pixels=None if shape is None else pixels[:LANDMARK_COUNT],
-        landmark_confidence=None if confidence is None else confidence.astype(float),
-        lfw_points=None if found.lfw_points is None else pixels[-len(found.lfw_points) :],
-        pose_class=None if found.class_chances is None else POSE_CLASSES[found.class_chances.argmax()],
-    )
+def describe(frame: Frame, found: Detections) -> list[Head]:
+    if not len(found):
+        return []
+    position, rotation, confidence = found.position.copy(), found.rotation.copy(), found.landmark_confidence.copy()
+    points = np.empty((len(found), LFW_POINTS.stop + len(_HAIRLINE), 3))
+    points[:, : LFW_POINTS.stop], points[:, LFW_POINTS.stop :] = found.points, _HAIRLINE
+    has_parts = np.isfinite(points[:, (SHAPE.start, OUTLINE.start, LFW_POINTS.start), 0])
+    np.copyto(points[:, : LFW_POINTS.stop], _MEAN_POINTS, where=np.isnan(found.points))
+    points = points @ rotation.swapaxes(1, 2) + position[:, None]
+    pixels, camera = frame.to_pixels(points), frame.image_camera()
+    np.copyto(pixels[:, JAW], pixels[:, OUTLINE], where=has_parts[:, 1:2, None])
+    boxes = _boxes(pixels[:, _BOXED], camera)
+    facing = -(rotation[..., 0] * position).sum(1) / np.sqrt((position * position).sum(1))
+    is_covered = confidence[:, _EYES_NOSE_MOUTH].max(1) < _LEAST_CONFIDENCE
+    is_visible, covariance = ((facing > _FACE_TURNED_AWAY) & ~is_covered).tolist(), _covariance(frame, found)
+    scores, classes = found.score.tolist(), found.class_chances
+    return [
+        Head(
+            score=scores[row],
+            position=position[row],
+            rotation=rotation[row],
+            box=boxes[row],
+            face_visible=is_visible[row],
+            covariance=None if math.isnan(covariance[row, 0, 0]) else covariance[row],
+            landmarks=points[row, SHAPE] if has_shape else None,
+            pixels=pixels[row, SHAPE] if has_shape else None,
+            landmark_confidence=None if math.isnan(confidence[row, 0]) else confidence[row],
+            lfw_points=pixels[row, LFW_POINTS] if has_lfw_points else None,
+            pose_class=None if math.isnan(classes[row, 0]) else POSE_CLASSES[classes[row].argmax()],
+        )
+        for row, (has_shape, _, has_lfw_points) in enumerate(has_parts.tolist())
+    ]
 
 
 def seen_by(head: Head, camera: Camera, transform: np.ndarray | None) -> Head:
@@ -53,19 +63,22 @@ def seen_by(head: Head, camera: Camera, transform: np.ndarray | None) -> Head:
     if head.landmarks is not None:
         points[:LANDMARK_COUNT] = head.landmarks
     pixels = camera.project(transformed(points, transform))
-    return replace(head, box=_box(pixels, camera), pixels=None if head.pixels is None else pixels[:LANDMARK_COUNT])
+    return replace(head, box=_boxes(pixels, camera), pixels=None if head.pixels is None else pixels[:LANDMARK_COUNT])
 
 
-def _box(pixels: np.ndarray, camera: Camera) -> np.ndarray:
-    sides = zip(pixels.T.tolist(), (camera.width - 1.0, camera.height - 1.0), strict=True)
-    (left, right), (top, bottom) = ([min(max(end(side), 0.0), last) for end in (min, max)] for side, last in sides)
-    return np.array([left, top, right, bottom])
+def _boxes(pixels: np.ndarray, camera: Camera) -> np.ndarray:
+    corners = np.concatenate([pixels.min(-2), pixels.max(-2)], -1)
+    return np.minimum(np.maximum(corners, 0), (camera.width - 1, camera.height - 1) * 2)
 
 
-def _widened(found: Measurement) -> np.ndarray | None:
+def _covariance(frame: Frame, found: Detections) -> np.ndarray:
     """A wrong focal length scales the depth, and so also turns the ray that the rotation is measured from."""
-    if found.covariance is None:
-        return None
-    x, y, z = found.position
-    slopes = np.array([0, 0, z, *(np.array([y, -x, 0]) * z / (found.position @ found.position))]) * _FOCAL_SPREAD
-    return found.covariance + np.outer(slopes, slopes)
+    if frame.is_calibrated:
+        return found.covariance.copy()
+    slopes = np.array(
+        [
+            (0, 0, z, y * z / (square := x * x + y * y + z * z), -x * z / square, 0)
+            for x, y, z in found.position.tolist()
+        ]
+    )
+    return found.covariance + slopes[:, None] * slopes[..., None] * _FOCAL_SPREAD**2

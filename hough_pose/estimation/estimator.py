@@ -3,50 +3,39 @@
 from __future__ import annotations
 
 import logging
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from hough_pose.attributes.attribute import Attribute
 from hough_pose.backends import open_runner, resolve_device
 from hough_pose.backends.batching import in_batches
 from hough_pose.backends.runner import Runner
-from hough_pose.errors import InputError
-from hough_pose.estimation.candidate import HEAD_SEPARATION, Candidate
-from hough_pose.estimation.color_cascade import ColorCascade
-from hough_pose.estimation.color_finder import on_one_ray
-from hough_pose.estimation.depth_finder import DepthFinder
+from hough_pose.detection.color import on_one_ray
+from hough_pose.detection.detections import NOBODY, Detections
+from hough_pose.detection.detector import CameraImage, Detector, SearchOptions
+from hough_pose.detection.proposal import HEAD_SEPARATION, Proposal
+from hough_pose.errors import InputError, naming
 from hough_pose.estimation.describe import describe
-from hough_pose.estimation.finder import Effort, Finder, Sight
 from hough_pose.estimation.fusion import fuse
-from hough_pose.estimation.measurement import Measurement
-from hough_pose.estimation.paper_finders import PaperColorFinder, PaperDepthFinder
-from hough_pose.estimation.upright_color_finder import UprightColorFinder
 from hough_pose.frame import ASSUMED_VIEW_DEGREES, Frame
 from hough_pose.geometry.rotations import inverse
 from hough_pose.head import Head
-from hough_pose.model import MANIFEST, Model
+from hough_pose.models.manifest import MANIFEST, Model
+from hough_pose.models.registry import Component, components_of
+from hough_pose.settings import INPUTS, Settings
 
-DEFAULT_MIN_SCORE = 0.5
-INPUTS = {"auto": ("depth", "color"), "depth": ("depth",), "color": ("color",)}
-FINDERS: dict[tuple[str, ...], Callable[..., Finder]] = {
-    ("depth_search", "depth_refine"): DepthFinder,
-    ("color_search", "color_refine"): UprightColorFinder,
-    ("color_search", "color_refine", "color_follow"): ColorCascade,
-    ("paper_depth",): PaperDepthFinder,
-    ("paper_color",): PaperColorFinder,
-}
-"""By the networks of a modality's stages. Each takes their runners in order, then their settings."""
-
-_FACING_AWAY = 0.02  # metres by which a face's anchor lies behind the head's middle
+_FACING_AWAY = 0.02  # metres by which the face's centre lies behind the skull's, at about 115 degrees of yaw
 
 
-class Sightings(NamedTuple):
-    """Each half is in its own camera's frame. `heads` is both together, in the frame of the results."""
+class FrameDetections(NamedTuple):
+    """Each modality's are in its own camera's frame. `heads` is both together, in the frame of the results."""
 
-    by_depth: list[Measurement]
-    by_color: list[Measurement]
-    heads: list[Measurement]
+    by_depth: Detections = NOBODY
+    by_color: Detections = NOBODY
+    heads: Detections = NOBODY
 
 
 class Estimator:
@@ -58,30 +47,42 @@ class Estimator:
     def __init__(
         self, model: str | Path | None = None, device: str = "auto", threads: int = 1, inputs: str = "auto"
     ) -> None:
-        if threads < 1:
-            raise InputError(f"threads must be 1 or more, not {threads}")
-        if inputs not in INPUTS:
-            raise InputError(f"inputs must be one of {', '.join(INPUTS)}, not '{inputs}'")
+        self.min_score = Settings(inputs=inputs, threads=threads).min_score
+        """Heads that score less are dropped. Raise it for fewer false heads, and lower it for fewer missed ones."""
         self.model = Model.open(model)
         names = [name for name in INPUTS[inputs] if name in self.model.modalities]
         if not names:
             raise InputError(f"{self.model.folder / MANIFEST}: the manifest lacks '{INPUTS[inputs][0]}'")
         self.device = resolve_device(device, [one for name in names for one in self.model.modalities[name].values()])
         self._runners: list[Runner] = []
-        self.finders = {name: self._open_finder(name, threads) for name in names}
-        self.min_score = DEFAULT_MIN_SCORE
-        """Heads that score less are dropped. Raise it for fewer false heads, and lower it for fewer missed ones."""
+        self.detectors: dict[str, Detector] = {}
+        self._attributes: list[tuple[str, Attribute]] = []
+        for name in names:
+            with naming(self.model.folder / MANIFEST):
+                components = components_of(name, [stage.network for stage in self.model.modalities[name].values()])
+            for component in components:
+                if component.is_attribute:
+                    self._attributes.append((name, self._open(component, threads)))
+                else:
+                    self.detectors[name] = self._open(component, threads)
         self._has_warned = False
 
-    def _open_finder(self, modality: str, threads: int) -> Finder:
-        stages = self.model.modalities[modality].values()
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Estimator:
+        estimator = cls(settings.model, settings.device, settings.threads, settings.inputs)
+        estimator.min_score = settings.min_score
+        return estimator
+
+    def _open(self, component: Component, threads: int) -> Any:
+        by_network = {stage.network: stage for stage in self.model.modalities[component.modality].values()}
+        stages = [by_network[network] for network in component.networks]
         runners = [open_runner(self.model, stage, self.device, threads) for stage in stages]
         self._runners += runners
-        settings = {key: value for stage in stages for key, value in stage.settings.items()}
         try:
-            return FINDERS[tuple(stage.network for stage in stages)](*runners, **settings)
-        except (KeyError, TypeError) as error:
-            raise InputError(f"{self.model.folder / MANIFEST}: the {modality} stages are unusable: {error}") from error
+            return component.build(*runners, **{key: value for one in stages for key, value in one.settings.items()})
+        except TypeError as error:
+            path = self.model.folder / MANIFEST
+            raise InputError(f"{path}: the {component.modality} settings are unusable: {error}") from error
 
     @property
     def network_seconds(self) -> float:
@@ -89,76 +90,83 @@ class Estimator:
 
     def estimate(self, frame: Frame) -> list[Head]:
         """The frame's heads, best first."""
-        return [describe(frame, found) for found in self.search(frame).heads]
+        return self.describe(frame, self.search(frame).heads)
 
     def estimate_batch(self, frames: Sequence[Frame]) -> list[list[Head]]:
         """As `estimate` for each, with the networks run on all of them at once. It pays on a GPU."""
         return in_batches(self.estimate, frames) if len(frames) > 1 else [self.estimate(frame) for frame in frames]
 
-    def follow(self, frame: Frame, starts: Sequence[Candidate], handedness: int) -> Sightings:
+    def describe(self, frame: Frame, found: Detections) -> list[Head]:
+        """The heads that users get, with all that the per-face stages add."""
+        heads = describe(frame, found)
+        for modality, attribute in self._attributes:
+            if heads and getattr(frame, modality) is not None:
+                attribute(frame, heads)
+        return heads
+
+    def follow(self, frame: Frame, proposals: Sequence[Proposal], flip: int) -> FrameDetections:
         """Measures heads near where they are expected, without a search."""
-        depth, color = self._sights(frame)
-        by_depth = self.finders["depth"].follow(depth, starts, handedness) if depth else []
-        by_color = self._look_in_color(frame, color, starts, handedness) if color else []
+        depth, color = self._images(frame)
+        by_depth = self.detectors["depth"].refine(depth, proposals, flip) if depth else NOBODY
+        by_color = self._refine_in_color(frame, color, proposals, flip) if color else NOBODY
         return self._combined(frame, by_depth, by_color)
 
-    def search(self, frame: Frame, known: Sightings | None = None, is_thorough: bool = True) -> Sightings:
+    def search(self, frame: Frame, known: FrameDetections | None = None, is_thorough: bool = True) -> FrameDetections:
         """The known heads and whatever else is in the frame."""
-        depth, color = self._sights(frame)
-        by_depth, by_color, _ = known or ([], [], [])
+        depth, color = self._images(frame)
+        by_depth, by_color, _ = known or FrameDetections()
         if depth:
-            by_depth = self._distinct(self.finders["depth"].find(depth, by_depth, Effort()))
+            by_depth = self._distinct(self.detectors["depth"].detect(depth, by_depth, SearchOptions()))
         if color:
-            across = [one.moved(frame.color_from_results) for one in by_depth]
-            effort = Effort(is_thorough, [one.rotation[:, 2] for one in by_color + across])
-            by_color = self._distinct(self.finders["color"].find(color, by_color, effort), by_ray=True)
-            # Depth finds heads whose faces are too small, dark or turned for the colour search.
-            unseen = [
-                one.as_candidate()
-                for one, there in zip(by_depth, across, strict=True)
-                if not any(on_one_ray(there.anchor, face.anchor) for face in by_color)
-            ]
-            by_color += self._look_in_color(frame, color, unseen, 0)
+            across = by_depth.moved(frame.color_from_results)
+            options = SearchOptions(is_thorough, [*by_color.rotation[..., 2], *across.rotation[..., 2]])
+            by_color = self._distinct(self.detectors["color"].detect(color, by_color, options), by_ray=True)
+            if len(by_depth):  # it finds heads whose faces are too small, dark or turned for the colour search
+                unseen = by_depth[~on_one_ray(across.face_centre, by_color.face_centre).any(1)]
+                by_color = Detections.joined([by_color, self._refine_in_color(frame, color, unseen.proposals(), 0)])
         return self._combined(frame, by_depth, by_color)
 
-    def _look_in_color(
-        self, frame: Frame, color: Sight, starts: Sequence[Candidate], handedness: int
-    ) -> list[Measurement]:
-        if frame.color_from_results is not None:
-            starts = [start.moved(frame.color_from_results) for start in starts]
-        ahead = [one for one in starts if one.middle[2] > 0]
-        facing = [one for one in ahead if one.to_anchor @ one.middle / one.middle[2] < _FACING_AWAY]
-        return self.finders["color"].follow(color, facing, handedness)
+    def _refine_in_color(
+        self, frame: Frame, color: CameraImage, proposals: Sequence[Proposal], flip: int
+    ) -> Detections:
+        moved = (one.moved(frame.color_from_results) for one in proposals)
+        ahead = (one for one in moved if one.skull_centre[2] > 0)
+        facing = [one for one in ahead if one.to_face @ one.skull_centre / one.skull_centre[2] < _FACING_AWAY]
+        return self.detectors["color"].refine(color, facing, flip)
 
-    def _combined(self, frame: Frame, by_depth: list[Measurement], by_color: list[Measurement]) -> Sightings:
+    def _combined(self, frame: Frame, by_depth: Detections, by_color: Detections) -> FrameDetections:
         by_depth, by_color = self._distinct(by_depth), self._distinct(by_color, by_ray=True)
-        if not by_color or frame.depth is None or frame.depth_camera is None:
-            return Sightings(by_depth, by_color, by_depth or by_color)
+        if not len(by_color) or frame.depth is None or frame.depth_camera is None:
+            return FrameDetections(by_depth, by_color, by_depth if len(by_depth) else by_color)
         from_color = inverse(frame.color_from_results)
-        faces = [one.moved(from_color) for one in by_color]
-        if "depth" in self.finders:
-            faces = self._distinct(fuse(by_depth, faces, from_color[:3, 3], Sight(frame.depth, frame.depth_camera)))
-        return Sightings(by_depth, by_color, faces)
+        faces = by_color.moved(from_color)
+        if detector := self.detectors.get("depth"):
+            depth = CameraImage(frame.depth, frame.depth_camera)
+            faces = self._distinct(fuse(by_depth, faces, from_color[:3, 3], depth, detector.real_error))
+        return FrameDetections(by_depth, by_color, faces)
 
-    def _distinct(self, measurements: Sequence[Measurement], by_ray: bool = False) -> list[Measurement]:
+    def _distinct(self, found: Detections, by_ray: bool = False) -> Detections:
         """Those that are heads, best first and one for each person."""
-        kept: list[Measurement] = []
-        for found in sorted(measurements, key=lambda found: -found.logit):
-            if found.score >= self.min_score and not any(
-                on_one_ray(found.anchor, one.anchor)
-                if by_ray
-                else math.dist(found.middle, one.middle) <= HEAD_SEPARATION
-                for one in kept
-            ):
-                kept.append(found)
-        return kept
+        if len(found) < 2:
+            return found if not len(found) or found.score[0] >= self.min_score else NOBODY
+        order = np.argsort(-found.logit, kind="stable")
+        found = found[order[found.score[order] >= self.min_score]]
+        if by_ray:
+            is_same = on_one_ray(places := found.face_centre, places)
+        else:
+            is_same = np.linalg.norm((places := found.skull_centre)[:, None] - places, axis=2) <= HEAD_SEPARATION
+        kept: list[int] = []
+        for row, others in enumerate(is_same.tolist()):
+            if not any(others[one] for one in kept):
+                kept.append(row)
+        return found[kept]
 
-    def _sights(self, frame: Frame) -> tuple[Sight | None, Sight | None]:
+    def _images(self, frame: Frame) -> tuple[CameraImage | None, CameraImage | None]:
         depth = color = None
-        if "depth" in self.finders and frame.depth is not None and frame.depth_camera is not None:
-            depth = Sight(frame.depth, frame.depth_camera)
-        if "color" in self.finders and frame.color is not None:
-            color = Sight(frame.color, frame.image_camera())
+        if "depth" in self.detectors and frame.depth is not None and frame.depth_camera is not None:
+            depth = CameraImage(frame.depth, frame.depth_camera)
+        if "color" in self.detectors and frame.color is not None:
+            color = CameraImage(frame.color, frame.image_camera())
             if not frame.is_calibrated and not self._has_warned:
                 self._has_warned = True
                 logging.getLogger("hough_pose").warning(
@@ -166,6 +174,6 @@ class Estimator:
                     ASSUMED_VIEW_DEGREES,
                 )
         if not depth and not color:
-            (needed,) = self.finders
+            (needed,) = self.detectors
             raise InputError(f"the frame has no {needed} image, and this estimator reads only {needed}")
         return depth, color

@@ -2,59 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from hough_pose.estimation.color_finder import on_one_ray
+from hough_pose.detection.color import on_one_ray
+from hough_pose.detection.detections import Detections
+from hough_pose.detection.detector import CameraImage
 from hough_pose.estimation.depth_check import checked
-from hough_pose.estimation.finder import Sight
-from hough_pose.estimation.measurement import Measurement
 from hough_pose.geometry.rotations import about_vector, rotation_vector
 
-_SAME_HEAD_WITHIN = 0.11
-_IRRECONCILABLE = np.radians(50)
-# What the networks cannot know. For colour it is the extrinsics' error and the time between the shutters, and for depth
-# how real heads differ from the synthetic ones that it learnt its uncertainty on.
+_SAME_HEAD_WITHIN = 0.11  # metres across the ray; a little over a skull's radius
+_IRRECONCILABLE = np.radians(50)  # so far apart, one of the two is wrong and their mean is too
+# What the networks cannot know: the extrinsics' error and the time between the shutters, in metres and radians.
 _BETWEEN_CAMERAS = np.diag(np.repeat([0.012, np.radians(1)], 3) ** 2)
-_REAL_HEADS = np.diag(np.repeat([0, np.radians(3.5)], 3) ** 2)
+_ROTATIONS = np.diag([0, 0, 0, 1.0, 1, 1])
 
 
 def fuse(
-    by_depth: Sequence[Measurement], by_color: Sequence[Measurement], eye: np.ndarray, depth: Sight
-) -> list[Measurement]:
-    """Everything is in the depth camera's frame, where the colour camera lies at `eye`."""
-    alone, heads = list(by_depth), []
-    for face in by_color:
-        ray = face.middle - eye
-        partners = [index for index, one in enumerate(alone) if on_one_ray(one.middle - eye, ray, _SAME_HEAD_WITHIN)]
-        if partners:
-            heads.append(_joined(alone.pop(partners[0]), face, eye))
-        elif real := checked(face, eye, depth):
-            heads.append(real)
-    return heads + alone
+    by_depth: Detections, by_color: Detections, camera_origin: np.ndarray, depth: CameraImage, depth_error: float
+) -> Detections:
+    """Everything is in the depth camera's frame, where the colour camera lies at `camera_origin`.
+
+    `depth_error` is the radians of error that depth's covariance leaves out.
+    """
+    rays, depth_rays = by_color.skull_centre - camera_origin, by_depth.skull_centre - camera_origin
+    alone, heads = list(range(len(by_depth))), []
+    for row, is_same in enumerate(on_one_ray(rays, depth_rays, _SAME_HEAD_WITHIN).tolist()):
+        partner = next((index for index in alone if is_same[index]), None)
+        if partner is None:
+            heads.append(checked(by_color[row], camera_origin, depth))
+        else:
+            alone.remove(partner)
+            heads.append(_joined(by_depth[partner], by_color[row], camera_origin, depth_error))
+    return Detections.joined([*heads, by_depth[alone]])
 
 
-def _joined(depth: Measurement, color: Measurement, eye: np.ndarray) -> Measurement:
-    turn = rotation_vector(color.rotation @ depth.rotation.T)
+def _joined(depth: Detections, color: Detections, camera_origin: np.ndarray, depth_error: float) -> Detections:
+    """Of one head."""
+    position, rotation, covariance = depth.position[0], depth.rotation[0], depth.covariance[0]
+    turn = rotation_vector(color.rotation[0] @ rotation.T)
+    better, worse = (depth, color) if depth.logit[0] > color.logit[0] else (color, depth)
     if turn @ turn > _IRRECONCILABLE**2:
         # Far heads look alike from front and back in depth, and hair now and then passes for a face.
-        if depth.logit > color.logit:
+        if better is depth:
             return depth
-        position = depth.middle + color.position - color.middle
-        return color.reposed(position, color.rotation, eye)
-    position, rotation, covariance = depth.position, depth.rotation, depth.covariance
-    if depth.covariance is not None and color.covariance is not None:
-        prior = depth.covariance + _REAL_HEADS
-        gain = np.linalg.solve(prior + color.covariance + _BETWEEN_CAMERAS, prior).T
-        step = gain @ np.concatenate([color.position - position, turn])
+        return color.reposed(depth.skull_centre + color.position - color.skull_centre, color.rotation, camera_origin)
+    if np.isfinite(covariance[0, 0] + color.covariance[0, 0, 0]):
+        prior = covariance + _ROTATIONS * depth_error**2
+        gain = np.linalg.solve(prior + color.covariance[0] + _BETWEEN_CAMERAS, prior).T
+        step = gain @ np.concatenate([color.position[0] - position, turn])
         position, rotation = position + step[:3], about_vector(step[3:]) @ rotation
         covariance = prior - gain @ prior
         covariance = (covariance + covariance.T) / 2
-    better, worse = (depth, color) if depth.logit > color.logit else (color, depth)
-    return color.reposed(position, rotation, eye)._replace(
-        verdict=better.verdict + max(worse.logit, 0),
-        support=better.support,
-        covariance=covariance,
-        handedness=(depth.handedness + color.handedness) / 2,
-    )
+    joined = color.reposed(position, rotation, camera_origin)
+    # Two modalities that agree are independent evidence, but one that doubts takes nothing from the other.
+    joined.refine_logit, joined.search_logit = better.refine_logit + max(worse.logit[0], 0), better.search_logit
+    joined.covariance = covariance
+    return joined

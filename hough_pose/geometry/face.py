@@ -10,10 +10,10 @@ FACING_CAMERA = np.array([[0.0, 1, 0], [0, 0, -1], [-1, 0, 0]])
 CENTRE = np.array([-0.037, 0.0, -0.038])
 """Biwi's head centre: 60 mm behind the mean face's nose tip, and 5 mm lower as on Biwi's sequence 01."""
 
-MIDDLE = np.array([-0.075, 0.0, -0.01])
-"""The middle of the whole head, which can be told without knowing where the head faces."""
+SKULL_CENTRE = np.array([-0.075, 0.0, -0.01])
+"""Between the ears, which can be told without knowing where the head faces."""
 
-ANCHOR = np.array([-0.03, 0.0, -0.03])
+FACE_CENTRE = np.array([-0.03, 0.0, -0.03])
 """The point that lies in the middle of a face's box, from the front and from the side."""
 
 FACE_HEIGHT = 0.18

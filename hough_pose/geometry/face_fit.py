@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hough_pose.geometry.face import ANCHOR, FACING_CAMERA, JAW, MEAN_POINTS
+from hough_pose.geometry.face import FACE_CENTRE, FACING_CAMERA, JAW, MEAN_POINTS
 
 
 class Placement(NamedTuple):
     rotation: np.ndarray  # in the image's axes, with z along the ray through the face
-    anchor: np.ndarray
+    face_centre: np.ndarray
     scale: float  # image units a metre
 
 
@@ -27,4 +27,4 @@ def fit_mean_face(points: np.ndarray, start: np.ndarray = FACING_CAMERA, steps: 
         left, sizes, right = np.linalg.svd(np.column_stack([seen, scale * model @ rotation[2]]).T @ model)
         signs = np.array([1, 1, np.linalg.det(left @ right)])
         rotation, scale = left * signs @ right, float(sizes @ signs / (model**2).sum())
-    return Placement(rotation, seen_middle + scale * rotation[:2] @ (ANCHOR - model_middle), scale)
+    return Placement(rotation, seen_middle + scale * rotation[:2] @ (FACE_CENTRE - model_middle), scale)

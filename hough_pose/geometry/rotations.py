@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -76,11 +77,15 @@ def inverse(transform: np.ndarray | None) -> np.ndarray:
     return np.eye(4) if transform is None else rigid(transform[:3, :3].T, -transform[:3, 3] @ transform[:3, :3])
 
 
-def turned_covariance(covariance: np.ndarray | None, axes: np.ndarray, mirrored: bool = False) -> np.ndarray | None:
-    """A pose's 6x6 covariance in another frame. A mirror also reverses the sense of rotations."""
+def turned_covariance(
+    covariance: np.ndarray | None, axes: np.ndarray, mirrored: Sequence[bool] = ()
+) -> np.ndarray | None:
+    """Poses' 6x6 covariances in another frame. Where a row is `mirrored`, rotations also change their sense."""
     if covariance is None:
         return None
-    both = np.zeros((6, 6))
-    both[:3, :3], both[3:, 3:] = axes, -axes if mirrored else axes
-    turned = both @ covariance @ both.T
-    return (turned + turned.T) / 2
+    both = np.zeros((*axes.shape[:-2], 6, 6))
+    both[..., :3, :3] = both[..., 3:, 3:] = axes
+    if any(mirrored):
+        both[np.array(mirrored), 3:] *= -1
+    turned = both @ covariance @ both.swapaxes(-1, -2)
+    return (turned + turned.swapaxes(-1, -2)) / 2

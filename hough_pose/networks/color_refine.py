@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -18,12 +20,13 @@ _COVER_BLUR = 0.006  # metres; about half of the quarter patch that says whether
 
 
 class ColorVoting(RefineNetwork):
-    """Takes `ColorCrop.sample`. `position` is the anchor's, and `points` are metres from the crop's centre.
+    """Takes `ColorCrop.sample`. `position` is the face's centre, and `points` are metres from the crop's centre.
 
     A subclass turns the image into patches: 6x6 coarse ones vote for the pose, and 10x10 fine ones for the points.
     """
 
     outputs = ("logit", "rotation", "position", "covariance", "shape", "landmark_confidence", "points", "pose_class")
+    geometry: ClassVar = {"crop_side": color_crop.SIDE, "crop_pitch": color_crop.PITCH}
     patch_places: Tensor
     quarter_places: Tensor
 

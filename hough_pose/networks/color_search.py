@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 import torch
 from torch import Tensor, nn
 
-from hough_pose.geometry.pyramid import SIDE_MULTIPLE, USUAL_SIZE
+from hough_pose.geometry.pyramid import CELL, HALVINGS, LARGEST_SIZE, ON_FACE, SIDE_MULTIPLE, USUAL_SIZE
 from hough_pose.networks.layers import Network, Residual, conv_block, doubled
 
 
@@ -13,6 +15,13 @@ class ColorSearch(Network):
     """Takes a level of `pyramid`. Offsets are in units of the face's size, and sizes are in pixels."""
 
     outputs = ("votes",)
+    geometry: ClassVar = {
+        "cell": CELL,
+        "usual_size": USUAL_SIZE,
+        "largest_size": LARGEST_SIZE,
+        "on_face": ON_FACE,
+        "halvings": HALVINGS,
+    }
 
     def __init__(
         self,

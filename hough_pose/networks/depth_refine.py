@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -19,6 +21,7 @@ class DepthRefine(RefineNetwork):
     """Takes `Crop.sample` and `Crop.distance`."""
 
     outputs = ("logit", "rotation", "position", "covariance", "shape", "landmark_confidence")
+    geometry: ClassVar = {"crop_side": crop.SIDE, "crop_reach": crop.LAYOUT.reach, "crop_growth": crop.LAYOUT.growth}
     slopes: Tensor
     per_step: Tensor
 

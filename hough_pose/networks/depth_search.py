@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -15,6 +17,7 @@ class DepthSearch(Network):
     """Takes `SearchGrid.ranges`. Offsets and ups are in each cell's axes, and offsets start at its `surface` range."""
 
     outputs = ("logit", "surface", "offset", "up")
+    geometry: ClassVar = {"grid_focal": FOCAL}
 
     def __init__(self, widths: tuple[int, int, int] = (32, 64, 128)) -> None:
         super().__init__()

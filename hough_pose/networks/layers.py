@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -16,6 +17,7 @@ class Network(nn.Module):
     """Maps named inputs to named outputs, all with the batch first, so that any back end can run it."""
 
     outputs: ClassVar[tuple[str, ...]]
+    geometry: ClassVar[Mapping[str, float]] = {}  # how its input is sampled, for the manifest's settings
     needs_statistics: ClassVar[bool] = False
 
     def example_inputs(self) -> dict[str, Tensor]:

@@ -3,29 +3,28 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from PIL import Image
 
 from hough_pose.errors import InputError
-from hough_pose.head import Head
 from hough_pose.outputs.drawing import annotate
+from hough_pose.pipeline import Result
 from hough_pose.sources.record import Record
 
 
-def _save(path: Path, record: Record, heads: Sequence[Head]) -> None:
-    Image.fromarray(annotate(record.frame, heads)).save(path, "PNG", compress_level=1)
+def _save(path: Path, record: Record, result: Result) -> None:
+    Image.fromarray(annotate(record.frame, result.in_frame)).save(path, "PNG", compress_level=1)
 
 
 class OnePicture:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def write(self, record: Record, heads: Sequence[Head]) -> None:
+    def write(self, record: Record, result: Result) -> None:
         if self._path.exists():
             raise InputError("a .png holds one frame, and the input has more; name a folder, without an ending")
-        _save(self._path, record, heads)
+        _save(self._path, record, result)
 
 
 class PictureFolder:
@@ -35,7 +34,7 @@ class PictureFolder:
         folder.mkdir()
         self._folder = folder
 
-    def write(self, record: Record, heads: Sequence[Head]) -> None:
+    def write(self, record: Record, result: Result) -> None:
         name, _, page = record.name.partition(":") if re.search(r":\d+$", record.name) else (record.name, "", "")
         name, page = (Path(record.source).name, name) if name.isdigit() else (name, page)
         stem = Path(name.replace("/", "_")).stem + (f"_{page:0>6}" if page else "")
@@ -43,4 +42,4 @@ class PictureFolder:
         while path.exists():  # a.jpg beside a.png, or the same name in two inputs
             copy += 1
             path = self._folder / f"{stem}_{copy}.png"
-        _save(path, record, heads)
+        _save(path, record, result)

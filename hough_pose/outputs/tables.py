@@ -14,6 +14,7 @@ from hough_pose.geometry.camera import Camera
 from hough_pose.geometry.rotations import quaternion
 from hough_pose.head import Head
 from hough_pose.outputs.files import printable
+from hough_pose.pipeline import Result
 from hough_pose.sources.record import Record
 
 _DECIMALS = {
@@ -50,11 +51,11 @@ def _in_stored_pixels(head: Head, stored_size: tuple[int, int], camera: Camera) 
     )
 
 
-def _as_reported(record: Record, heads: Sequence[Head]) -> Sequence[Head]:
-    """In the recording's one frame of reference, and in the pixels of the user's own file."""
-    if record.stored_size:
-        heads = [_in_stored_pixels(head, record.stored_size, record.frame.image_camera()) for head in heads]
-    return heads if record.results_from_frame is None else [head.moved(record.results_from_frame) for head in heads]
+def _as_reported(record: Record, result: Result) -> Sequence[Head]:
+    """In the pixels of the user's own file."""
+    if not record.stored_size:
+        return result.heads
+    return [_in_stored_pixels(head, record.stored_size, record.frame.image_camera()) for head in result.heads]
 
 
 class JsonLines:
@@ -64,11 +65,11 @@ class JsonLines:
         self._file = file
         self._names = ["id", *(field.name for field in fields(Head) if field.name != "id"), "centre", "middle"]
 
-    def write(self, record: Record, heads: Sequence[Head]) -> None:
+    def write(self, record: Record, result: Result) -> None:
         entries = [
             {name: _plain(name, getattr(head, name)) for name in self._names}
             | {"quaternion": quaternion(head.rotation)}
-            for head in _as_reported(record, heads)
+            for head in _as_reported(record, result)
         ]
         line = {"source": printable(record.source), "frame": printable(record.name), "stamp": record.frame.stamp}
         self._file.write(json.dumps({**line, "heads": entries}) + "\n")
@@ -81,8 +82,8 @@ class Csv:
         self._writer = csv.DictWriter(file, _CSV_COLUMNS)
         self._writer.writeheader()
 
-    def write(self, record: Record, heads: Sequence[Head]) -> None:
-        heads = _as_reported(record, heads)
+    def write(self, record: Record, result: Result) -> None:
+        heads = _as_reported(record, result)
         start, source = (_as_text(record.name), record.frame.stamp), _as_text(record.source)
         numbers = (np.r_[head.score, head.position, quaternion(head.rotation), head.centre, head.box] for head in heads)
         rows = [(head.id, *row.round(6), int(head.face_visible)) for head, row in zip(heads, numbers, strict=True)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
@@ -14,8 +13,8 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageOps
 
 from hough_pose.errors import InputError
-from hough_pose.head import Head
 from hough_pose.outputs.drawing import annotate
+from hough_pose.pipeline import Result
 from hough_pose.sources.record import Record
 
 # H.264 plays everywhere. The options are each encoder's fastest, since encoding would otherwise outlast estimation.
@@ -48,10 +47,10 @@ class Video:
         self._last: tuple[str, float] | None = None
         self._seconds, self._tick = 0.0, -1
 
-    def write(self, record: Record, heads: Sequence[Head]) -> None:
+    def write(self, record: Record, result: Result) -> None:
         stamp = record.frame.stamp or 0
         step = stamp - self._last[1] if self._last and self._last[0] == record.source else 0
-        self._held.append((annotate(record.frame, heads), step if 0 < step <= _LONGEST_PAUSE else 0))
+        self._held.append((annotate(record.frame, result.in_frame), step if 0 < step <= _LONGEST_PAUSE else 0))
         self._last = record.source, stamp
         if self._stream or len(self._held) > _FRAMES_FOR_A_RATE:
             self._flush()

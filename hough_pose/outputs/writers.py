@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Protocol, TextIO
 
 from hough_pose.errors import InputError, naming
-from hough_pose.head import Head
 from hough_pose.outputs.files import new_output, writing
 from hough_pose.outputs.pictures import OnePicture, PictureFolder
 from hough_pose.outputs.tables import Csv, JsonLines
+from hough_pose.pipeline import Result
 from hough_pose.sources.record import Record
 
 KINDS = "a .jsonl or .csv table, a video such as .mp4, a .png for one photo, or a folder for a PNG of each frame"
@@ -20,23 +20,23 @@ _TABLES: dict[str, type[JsonLines | Csv]] = {".jsonl": JsonLines, ".csv": Csv}
 
 
 class Writer(Protocol):
-    def write(self, record: Record, heads: Sequence[Head]) -> None: ...
+    def write(self, record: Record, result: Result) -> None: ...
 
 
 @contextmanager
-def open_outputs(paths: Sequence[Path], overwrite: bool) -> Iterator[Callable[[Record, Sequence[Head]], None]]:
+def open_outputs(paths: Sequence[Path], overwrite: bool) -> Iterator[Callable[[Record, Result], None]]:
     """Yields what writes a frame to all of them, or with no paths to standard output. If one fails, none appears."""
     with ExitStack() as stack:
         outputs = [(path, *_open(stack, path, overwrite)) for path in paths]
         standard = None if paths else JsonLines(sys.stdout)
 
-        def write(record: Record, heads: Sequence[Head]) -> None:
+        def write(record: Record, result: Result) -> None:
             if standard:
-                standard.write(record, heads)
+                standard.write(record, result)
                 sys.stdout.flush()  # a webcam's reader wants each line at once
             for path, writer, _ in outputs:
                 with naming(path), writing(path):
-                    writer.write(record, heads)
+                    writer.write(record, result)
 
         yield write
         for path, _, finish in outputs:

@@ -9,7 +9,7 @@ import pytest
 from helpers import SAMPLE
 from hough_pose import Estimator, Frame, InputError
 from hough_pose.backends.onnx_runner import OnnxRunner
-from hough_pose.model import SHIPPED_MODEL
+from hough_pose.models.manifest import SHIPPED_MODEL
 
 
 def test_the_cpu_path_imports_no_torch_ros_or_trainer(tmp_path):

@@ -102,6 +102,11 @@ def test_every_face_of_a_crowd_wider_than_one_search_tile_is_found_once(estimato
     assert len(estimator.estimate(Frame(color=np.tile(photo[20:220:2, 130:320:2], (3, 25, 1))))) == 75
 
 
+def test_a_crowd_of_more_faces_than_mean_shift_has_seeds_is_found_whole(estimator, photo):
+    tile = cv2.resize(photo[14:214, 126:326], (64, 64), interpolation=cv2.INTER_AREA)
+    assert len(estimator.estimate(Frame(color=np.tile(tile, (20, 20, 1))))) == 400
+
+
 def test_without_a_calibration_it_says_so_once_and_is_less_sure_of_the_distance(photo, upright, caplog):
     estimator = Estimator(inputs="color")
     with caplog.at_level(logging.WARNING):

@@ -8,7 +8,7 @@ import pytest
 from helpers import degrees_between, nearest_first, photo_at, sample_truth
 from hough_pose import Estimator, Frame, InputError, Tracker
 from hough_pose.geometry.rotations import about_vector, rigid
-from hough_pose.model import SHIPPED_MODEL
+from hough_pose.models.manifest import SHIPPED_MODEL
 
 
 def test_one_person_is_one_head_placed_by_depth_with_the_landmarks_of_colour(estimator, rgbd):
@@ -50,7 +50,7 @@ def test_a_picture_of_a_face_is_not_a_head(estimator, frames, seems_at, lies_at,
 
 def test_a_real_face_that_the_depth_networks_miss_takes_its_range_from_depth(rgbd, monkeypatch):
     estimator = Estimator()
-    monkeypatch.setattr(estimator.finders["depth"], "search", lambda sight: [])
+    monkeypatch.setattr(estimator.detectors["depth"], "search", lambda sight: [])
     true = sample_truth()[0][0][1]
     seen_at = (rgbd.color_from_depth[:3] @ np.r_[true, 1]) * 1.2  # a small face
     (head,) = estimator.estimate(replace(rgbd, color=photo_at(estimator, rgbd.color_camera, seen_at)))

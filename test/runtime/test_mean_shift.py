@@ -1,6 +1,6 @@
 import numpy as np
 
-from hough_pose.estimation.mean_shift import modes
+from hough_pose.detection.mean_shift import modes
 
 
 def test_mean_shift_finds_every_cluster_strongest_first_and_ignores_scatter():

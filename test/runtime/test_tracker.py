@@ -1,11 +1,13 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
+import pytest
 
 from helpers import degrees_between, nearest_first, sample_truth
 from hough_pose import Head, Tracker
+from hough_pose.behavior.nearest import NearestHead
 from hough_pose.geometry.rotations import about_axis
-from hough_pose.tracking.nearest import NearestHead
 
 
 def ids(heads):
@@ -80,3 +82,15 @@ def test_the_nearest_head_is_kept_until_another_is_clearly_nearer():
     assert nearest.choose([head_at("a", 1.0), head_at("b", 0.95)]).id == "a"
     assert nearest.choose([head_at("a", 1.0), head_at("b", 0.8)]).id == "b"
     assert nearest.choose([head_at("a", 3.0), head_at("b", 0.8, face_visible=False)]).id == "a"
+
+
+@pytest.mark.parametrize("rate", [0.5, 2, 5, 12, 15, 30, 60])
+@pytest.mark.parametrize("without", [{"depth": None}, {"color": None}, {}], ids=["colour", "depth", "both"])
+def test_an_unchanging_image_gives_an_unchanging_pose_and_id_at_any_rate(estimator, rgbd, rate, without):
+    tracker = Tracker(estimator)
+    results = [nearest_first(tracker.update(replace(rgbd, stamp=number / rate, **without))) for number in range(22)]
+    for before, after in pairwise(results):
+        assert before and ids(before) == ids(after)
+        assert (
+            max(degrees_between(one.rotation, other.rotation) for one, other in zip(before, after, strict=True)) < 0.2
+        )

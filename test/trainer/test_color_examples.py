@@ -3,13 +3,13 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from numpy.lib.recfunctions import drop_fields
+from numpy.lib.recfunctions import drop_fields, rename_fields
 
 from helpers import degrees_between
 from hough_pose import Camera, Frame
 from hough_pose.backends.torch_runner import load_weights
 from hough_pose.geometry.color_crop import PITCH, SIDE
-from hough_pose.model import Model
+from hough_pose.models.manifest import Model
 from hough_pose.networks import build_network
 from hough_pose_train.cli import main
 from hough_pose_train.data.picture import unlabelled_faces
@@ -60,7 +60,7 @@ def seen_from_afar(estimator, image, middle):
 def test_a_fitted_and_turned_face_looks_as_its_labels_say(shards, estimator, angle, is_pitch):
     picture = turned(fitted_close_up(shards), angle, is_pitch)
     face = picture.faces[0]
-    head = seen_from_afar(estimator, picture.image, face["anchor"])
+    head = seen_from_afar(estimator, picture.image, face["face_centre"])
     assert degrees_between(head.rotation, face["rotation"]) < 8
     assert np.linalg.norm(head.pixels[27:68] - 32 - face["points"][27:68], axis=1).mean() < 2
 
@@ -79,7 +79,7 @@ def test_augmented_labels_stay_on_the_face(shards, estimator):
 def test_an_opened_mouth_moves_the_chin_and_not_the_head(shards, estimator):
     shut = fitted_close_up(shards)
     picture = with_open_mouth(np.random.default_rng(0), shut)
-    face, head = picture.faces[0], seen_from_afar(estimator, picture.image, picture.faces[0]["anchor"])
+    face, head = picture.faces[0], seen_from_afar(estimator, picture.image, picture.faces[0]["face_centre"])
     assert (face["points"] - shut.faces[0]["points"])[[8, 57], 1].min() > 8
     assert np.linalg.norm(head.pixels[48:68] - 32 - face["points"][48:68], axis=1).mean() < 2.5
     assert degrees_between(head.rotation, shut.faces[0]["rotation"]) < 4
@@ -116,7 +116,7 @@ def test_echoes_differ_from_their_examples_and_keep_their_labels_true(shards, st
 def test_a_teacher_labels_a_boxed_face_and_leaves_people_s_points_and_what_is_no_face(shards):
     picture = turned(fitted_close_up(shards), 0.6, is_pitch=False)
     faces = unlabelled_faces(3)
-    faces["anchor"], faces["size"] = picture.faces["anchor"] + 5, 110
+    faces["face_centre"], faces["size"] = picture.faces["face_centre"] + 5, 110
     faces["points"][1, 30] = 1, 2
     boxed, labelled, blank = taught(shipped("refine"), [picture.image, picture.image, picture.image * 0], faces)
     assert degrees_between(boxed["rotation"], picture.faces[0]["rotation"]) < 8
@@ -149,5 +149,5 @@ def test_a_teacher_trains_and_labels_through_the_commands(shard_folder, tmp_path
 def test_shards_of_release_0_2_open(shard_folder, tmp_path):
     folder = shutil.copytree(shard_folder / "photos-000000", tmp_path / "old")
     faces = np.load(folder / "faces.npy")
-    np.save(folder / "faces.npy", drop_fields(faces, "seen"))
+    np.save(folder / "faces.npy", rename_fields(drop_fields(faces, "seen"), {"face_centre": "anchor"}))
     assert PictureShard(folder).faces.tobytes() == faces.tobytes()

@@ -10,7 +10,7 @@ from PIL import Image
 
 from helpers import PHOTO_CAMERA, SAMPLE, degrees_between, nearest_first, sample_truth
 from hough_pose import Estimator, Frame, InputError
-from hough_pose.model import Model
+from hough_pose.models.manifest import Model
 from hough_pose.sources.recording import Record
 from hough_pose_ros.cli import main as hough_pose
 from hough_pose_train.cli import main
@@ -32,9 +32,9 @@ def test_a_bag_s_true_poses_become_labels_for_depth_and_for_colour(own, frames):
     np.testing.assert_allclose(view.heads["position"][0], position, atol=1e-4)
     assert degrees_between(view.heads["rotation"][0], rotation) < 0.01 and np.isnan(view.heads["landmarks"]).all()
     face = list(recording.photos())[2].read().faces[0]
-    anchor = position + rotation @ (-0.03, 0, -0.03) - (0.025, 0, 0)
-    np.testing.assert_allclose(face["anchor"], frames[0].depth_camera.project(anchor), atol=0.1)
-    assert face["size"] == pytest.approx(0.18 * 525 / anchor[2], rel=0.03)
+    face_centre = position + rotation @ (-0.03, 0, -0.03) - (0.025, 0, 0)
+    np.testing.assert_allclose(face["face_centre"], frames[0].depth_camera.project(face_centre), atol=0.1)
+    assert face["size"] == pytest.approx(0.18 * 525 / face_centre[2], rel=0.03)
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,9 @@ from torch.nn import functional
 
 from helpers import PHOTO_CAMERA, degrees_between, sample_truth, write_biwi
 from hough_pose import Estimator, Frame
-from hough_pose.estimation.finder import Effort, Sight
-from hough_pose.estimation.paper_finders import PaperColorFinder, PaperDepthFinder
+from hough_pose.detection.detections import LFW_POINTS, NOBODY
+from hough_pose.detection.detector import CameraImage, SearchOptions
+from hough_pose.detection.paper import PaperColorDetector, PaperDepthDetector
 from hough_pose.geometry import paper_patches as paper
 from hough_pose.geometry.face import CENTRE
 from hough_pose.networks import build_network
@@ -92,9 +93,9 @@ def test_right_depth_votes_give_the_true_pose_despite_wild_ones(frames):
         offsets += rng.normal(0, 0.08, offsets.shape) * (rng.random(ranges.shape) < 0.2)
         return np.dstack([logits, offsets / paper.OFFSET_UNIT, np.broadcast_to(angles, offsets.shape)])
 
-    finder = PaperDepthFinder(oracle(100, votes_at), 0.99, 10)
-    (found,) = finder.find(Sight(depth, frames[0].depth_camera), [], Effort())
-    assert np.linalg.norm(found.position - position) < 0.002 and degrees_between(found.rotation, rotation) < 0.01
+    detector = PaperDepthDetector(oracle(100, votes_at), 0.99, 10)
+    found = detector.detect(CameraImage(depth, frames[0].depth_camera), NOBODY, SearchOptions())
+    assert np.linalg.norm(found.position - position) < 0.002 and degrees_between(found.rotation[0], rotation) < 0.01
 
 
 def test_right_colour_votes_give_the_points_the_class_and_a_fitted_pose(photo, astronaut):
@@ -105,13 +106,17 @@ def test_right_colour_votes_give_the_points_the_class_and_a_fitted_pose(photo, a
             [logits, offsets.reshape(*logits.shape, 20), np.broadcast_to(np.eye(5)[3], (*logits.shape, 5))]
         )
 
-    (found,) = PaperColorFinder(oracle(40, votes_at), 0.99, 10).find(Sight(photo, PHOTO_CAMERA), [], Effort())
-    pixels = PHOTO_CAMERA.project(found.lfw_points @ found.rotation.T + found.position)
+    found = PaperColorDetector(oracle(40, votes_at), 0.99, 10).detect(
+        CameraImage(photo, PHOTO_CAMERA), NOBODY, SearchOptions()
+    )
+    pixels = PHOTO_CAMERA.project(found.points[0, LFW_POINTS] @ found.rotation[0].T + found.position)
     np.testing.assert_allclose(pixels, astronaut.lfw_points, atol=0.01)
-    assert found.class_chances.argmax() == 3 and degrees_between(found.rotation, astronaut.rotation) < 20
-    assert found.position[2] == pytest.approx(astronaut.position[2], rel=0.12)
-    finder = PaperColorFinder(oracle(40, votes_at), 0.99, 10, class_shares=(1, 1, 1, 6, 0.9))
-    assert finder.find(Sight(photo, PHOTO_CAMERA), [], Effort())[0].class_chances.argmax() == 4  # 3 is merely common
+    assert found.class_chances.argmax() == 3 and degrees_between(found.rotation[0], astronaut.rotation) < 20
+    assert found.position[0, 2] == pytest.approx(astronaut.position[2], rel=0.12)
+    detector = PaperColorDetector(oracle(40, votes_at), 0.99, 10, class_shares=(1, 1, 1, 6, 0.9))
+    assert (
+        detector.detect(CameraImage(photo, PHOTO_CAMERA), NOBODY, SearchOptions()).class_chances.argmax() == 4
+    )  # 3 is merely common
 
 
 def test_no_person_is_on_both_sides_of_a_biwi_split():

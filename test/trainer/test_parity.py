@@ -11,8 +11,8 @@ import torch
 from helpers import degrees_between, nearest_first
 from hough_pose import Estimator
 from hough_pose.backends.torch_runner import TorchRunner, load_weights
-from hough_pose.estimation.estimator import FINDERS
-from hough_pose.model import Model
+from hough_pose.models.manifest import Model
+from hough_pose.models.registry import components_of
 from hough_pose.networks import build_network
 from hough_pose_train.export.graph import to_onnx
 
@@ -31,8 +31,9 @@ def estimator_on(open_runner):
     estimator = Estimator()
     for modality, named in SHIPPED.modalities.items():
         stages = list(named.values())
-        finder = FINDERS[tuple(stage.network for stage in stages)]
-        estimator.finders[modality] = finder(*map(open_runner, stages), **stages[0].settings)
+        (component,) = components_of(modality, [stage.network for stage in stages])
+        settings = {key: value for stage in stages for key, value in stage.settings.items()}
+        estimator.detectors[modality] = component.build(*map(open_runner, stages), **settings)
     return estimator
 
 

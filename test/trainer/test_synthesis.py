@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hough_pose.geometry.face import MEAN_LANDMARKS
-from hough_pose.model import SHIPPED_MODEL
+from hough_pose.models.manifest import SHIPPED_MODEL
 from hough_pose_train.cli import main
 from hough_pose_train.data.shards import Shard, find_shards
 from hough_pose_train.data.view import middles
@@ -28,7 +28,7 @@ def rooms(pack_path, tmp_path_factory):
     return folder
 
 
-def test_rooms_give_tiles_heads_and_mined_decoys_from_every_sensor(rooms):
+def test_rooms_give_tiles_heads_and_mined_negatives_from_every_sensor(rooms):
     views = views_in(rooms)
     gaps = [np.linalg.norm(middles(v.heads) - v.focus.middle, axis=1).min(initial=1) for v in views if v.focus]
     assert {view.sensor for view in views} == set(SENSOR_KINDS)

@@ -55,7 +55,7 @@ def test_augmented_labels_stay_on_the_face(biwi):
     """Mirrored or not, the labelled sellion lies on the cropped surface and the labelled frame is right-handed."""
     batch = batch_of(DepthRefineTask(), biwi, 40)
     batch = {key: value[batch["true_position"][:, 0].isfinite()] for key, value in batch.items()}
-    assert 20 < len(batch["depth"]) < 40, "some are decoys"
+    assert 20 < len(batch["depth"]) < 40, "some are negatives"
     np.testing.assert_allclose(torch.linalg.det(batch["true_rotation"]), 1, atol=1e-3)
     gaps = []
     for depth, distance, (x, y, z) in zip(
@@ -84,10 +84,10 @@ def test_a_run_leaves_a_model_that_loads_and_says_how_it_was_made(run, frames):
     assert {path.suffix for path in estimator.model.folder.iterdir()} == {".onnx", ".safetensors", ".json", ".md"}
     assert "3 biwi frames" in (estimator.model.folder / "README.md").read_text()
     assert not any(b"hough_pose/networks" in path.read_bytes() for path in estimator.model.folder.iterdir())
-    start = Estimator().search(frames[0]).heads[0].as_candidate()
-    (found,) = estimator.follow(frames[0], [start], 0).heads
+    start = Estimator().search(frames[0]).heads[0].proposals()
+    (found,) = estimator.describe(frames[0], estimator.follow(frames[0], start, 0).heads)
     assert np.linalg.det(found.rotation) == pytest.approx(1, abs=1e-4)
-    assert found.shape is None, "a model that never saw landmarks must not output any"
+    assert found.landmarks is None, "a model that never saw landmarks must not output any"
 
 
 def test_a_longer_time_box_resumes_the_run(run):
@@ -125,22 +125,6 @@ def test_a_model_that_the_run_did_not_make_is_not_replaced(biwi, tmp_path, capsy
     (tmp_path / "model/manifest.json").write_text("mine")
     assert main(["train", "depth", f"--data={biwi}", f"--out={tmp_path}", "--minutes=0.01"]) == 1
     assert "would be replaced" in capsys.readouterr().err
-
-
-def test_a_checkpoint_of_release_0_1_resumes_and_exports(run, tmp_path):
-    command, out = run
-    (tmp_path / "checkpoints").mkdir()
-    for name in ("search", "refine"):
-        state = load_checkpoint(checkpoint_path(out, name))
-        for key in ("init", "fold", "without"):
-            del state[key]
-        for key in ("optimizer", "loss_weights", "int8"):
-            del state["stage"][key]
-        for one in state["history"]:
-            del one["data"]["own_frames"]
-        torch.save(state, checkpoint_path(tmp_path, name))
-    assert main([*command, f"--out={tmp_path}", "--minutes=0.01"]) == 0
-    assert not Estimator(tmp_path / "model").model.modalities["depth"]["refine"].training["int8"]
 
 
 def test_a_finished_run_is_left_alone_and_cannot_change_its_start(run, biwi, capsys):

@@ -9,7 +9,7 @@ from torch.utils.data import ChainDataset
 from torch.utils.data.datapipes.iter import IterableWrapper
 
 from hough_pose_train.data.dataset import Dataset
-from hough_pose_train.data.picture import Picture, decoy_at
+from hough_pose_train.data.picture import Picture, negative_at
 from hough_pose_train.data.picture_shards import PictureShard, write_picture_shard
 from hough_pose_train.data.shards import Shard, write_shard
 from hough_pose_train.tasks.depth_search import DepthSearchTask
@@ -24,7 +24,7 @@ def depth_shard(biwi, tmp_path):
 
 
 def test_shards_reach_a_worker_without_their_pixels(depth_shard, tmp_path, photo):
-    write_picture_shard(tmp_path / "photos", [Picture(photo, decoy_at(np.array([50.0, 50]), 40), "decoy")])
+    write_picture_shard(tmp_path / "photos", [Picture(photo, negative_at(np.array([50.0, 50]), 40), "negative")])
     shards = Shard(depth_shard), PictureShard(tmp_path / "photos")
     pickled = pickle.dumps(shards)
     assert len(pickled) < 2000

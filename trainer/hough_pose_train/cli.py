@@ -19,8 +19,8 @@ from hough_pose.commands.common import (
     recordings_from,
     run_command,
 )
-from hough_pose.estimation.estimator import INPUTS
 from hough_pose.outputs.files import new_output
+from hough_pose.settings import INPUTS
 
 if TYPE_CHECKING:
     from hough_pose_train.training.recipe import Recipe
@@ -154,7 +154,7 @@ def _parser() -> argparse.ArgumentParser:
         rendering.add_argument("--seed", type=int, default=0)
     synthesize.add_argument("--rooms", type=positive(int), default=1000, help="about 1 MB each (default: 1000)")
     synthesize.add_argument("--held-out", action="store_true", help="whole frames of unseen people, for `evaluate`")
-    synthesize.add_argument("--mine", metavar="MODEL", help="take the decoys from this model's search mistakes")
+    synthesize.add_argument("--mine", metavar="MODEL", help="take the negatives from this model's search mistakes")
     synthesize.add_argument(
         "--workers", type=positive(int), default=os.cpu_count(), help="processes (default: one a core)"
     )
@@ -166,7 +166,7 @@ def _parser() -> argparse.ArgumentParser:
     photos.add_argument("--landmarker", type=Path, metavar="TASK", help="MediaPipe's face_landmarker.task")
     photos.add_argument("--seed", type=int, default=0, help="names a round of --mine")
     photos.add_argument("--pack", type=Path, required=True, help="the file that `assets` wrote, for its face model")
-    photos.add_argument("--mine", metavar="MODEL", help="only add its mistakes as decoys")
+    photos.add_argument("--mine", metavar="MODEL", help="only add its mistakes as negatives")
 
     label = command("label", _label, "let a teacher label the close-ups that `photos` wrote")
     label.add_argument("run", type=Path, help="a run of the color-teacher recipe")

@@ -10,15 +10,15 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.random import Generator
 
+from hough_pose.detection.proposal import Proposal
 from hough_pose.errors import InputError
-from hough_pose.estimation.candidate import Candidate
 from hough_pose.sources.biwi import find_sequences
 from hough_pose_train.data.biwi import LabelledSequence
 from hough_pose_train.data.own import find_own
 from hough_pose_train.data.shards import Shard, find_shards, is_held_out
 from hough_pose_train.data.view import SAME_HEAD, View, middles
 
-_DECOY_SHARE = 0.2
+_NEGATIVE_SHARE = 0.2
 _UP = np.array([0.0, -1, 0])
 
 
@@ -67,24 +67,24 @@ class Dataset:
         part, position = self._draw(rng, self._overview_ends)
         return part[part.overviews[position]]
 
-    def close_up(self, rng: Generator) -> tuple[View, Candidate]:
-        """A view, and a head or a decoy in it."""
+    def close_up(self, rng: Generator) -> tuple[View, Proposal]:
+        """A view, and a head or a negative in it."""
         part, position = self._draw(rng, self._close_up_ends)
         view = part[part.close_ups[position]]
         return view, view.focus or _focus_in(rng, view)
 
 
-def _focus_in(rng: Generator, view: View) -> Candidate:
+def _focus_in(rng: Generator, view: View) -> Proposal:
     """A head, or some other surface: a network that saw only heads would take everything for one."""
     places = middles(view.heads)
-    if not len(places) or rng.random() < _DECOY_SHARE:
+    if not len(places) or rng.random() < _NEGATIVE_SHARE:
         pixels = rng.integers((view.camera.width, view.camera.height), size=(50, 2))
         points = view.camera.rays(pixels) * (view.depth[pixels[:, 1], pixels[:, 0], None] / 1000 + 0.07)
         is_clear = np.linalg.norm(points[:, None] - places, axis=2).min(1, initial=np.inf) > 2 * SAME_HEAD
         for point in points[is_clear & (points[:, 2] > 0.3) & (points[:, 2] < 6)]:
-            return Candidate(point, _UP)
+            return Proposal(point, _UP)
     if not len(places):
-        return Candidate(np.array([0.0, 0, 1]), _UP)
+        return Proposal(np.array([0.0, 0, 1]), _UP)
     index = rng.integers(len(places))
     up = view.heads["rotation"][index, :, 2]
-    return Candidate(places[index], up if np.isfinite(up).all() else _UP)
+    return Proposal(places[index], up if np.isfinite(up).all() else _UP)

@@ -15,7 +15,7 @@ from PIL import Image
 
 from hough_pose import Camera, Frame
 from hough_pose.errors import InputError, naming
-from hough_pose.geometry.face import ANCHOR, LANDMARK_COUNT
+from hough_pose.geometry.face import FACE_CENTRE, LANDMARK_COUNT
 from hough_pose.geometry.face_fit import Placement
 from hough_pose.geometry.rotations import looking_at, transformed
 from hough_pose.sources.images import CAMERA_FILE, read_cameras, read_color, read_depth_image
@@ -94,20 +94,20 @@ class OwnRecording:
             if "pixels" in labels:
                 face["points"][: len(labels["pixels"])] = labels["pixels"]
             if {"rotation", "position"} <= set(labels):
-                rotation, anchor = labels["rotation"], labels["position"] + labels["rotation"] @ ANCHOR
+                rotation, face_centre = labels["rotation"], labels["position"] + labels["rotation"] @ FACE_CENTRE
                 if to_color is not None:
-                    rotation, anchor = to_color[:3, :3] @ rotation, transformed(anchor, to_color)
-                placement = _placement(rotation, anchor, self._cameras.color or self._frame(line).image_camera())
+                    rotation, face_centre = to_color[:3, :3] @ rotation, transformed(face_centre, to_color)
+                placement = _placement(rotation, face_centre, self._cameras.color or self._frame(line).image_camera())
                 set_placement(face, placement)
                 face["rotation"] = placement.rotation
         return faces
 
 
-def _placement(rotation: np.ndarray, anchor: np.ndarray, camera: Camera) -> Placement:
-    axes = looking_at(anchor)
-    left, right, top, bottom = camera.project(anchor + np.kron(axes.T[:2], [[-0.05], [0.05]]))
+def _placement(rotation: np.ndarray, face_centre: np.ndarray, camera: Camera) -> Placement:
+    axes = looking_at(face_centre)
+    left, right, top, bottom = camera.project(face_centre + np.kron(axes.T[:2], [[-0.05], [0.05]]))
     scale = np.sqrt(np.linalg.norm(right - left) * np.linalg.norm(bottom - top)) / 0.1
-    return Placement(axes.T @ rotation, camera.project(anchor), scale)
+    return Placement(axes.T @ rotation, camera.project(face_centre), scale)
 
 
 def _parse(text: bytes, folder: Path) -> _Line:

@@ -24,7 +24,7 @@ ZERO_OF_300W_LP = Rotation.from_rotvec([0, -2, 0], degrees=True).as_matrix()
 """Our face frame in that of 300W-LP: the mean difference on the AFW photos, which train."""
 
 ZERO_OF_AFLW2000 = Rotation.from_rotvec([0, -1.2, 0], degrees=True).as_matrix()
-"""The same, with those photos scored as AFLW2000 is: the camera's axis then passes 0.8 degrees below the anchor."""
+"""The same, with those photos scored as AFLW2000 is: the camera's axis is then 0.8 degrees below the face's centre."""
 
 LFW_LEAN = -0.0023
 """Metres along the upright image's x. Dantone's points lie 1.55 px left of where their mirror images put them, on

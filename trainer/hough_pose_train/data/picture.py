@@ -21,9 +21,9 @@ from hough_pose.geometry.face_fit import Placement, fit_mean_face
 
 FACE_LABEL = np.dtype(
     [
-        ("presence", "f4"),  # 1 for a face, 0 for a decoy, and NaN where the labellers could not tell
+        ("presence", "f4"),  # 1 for a face, 0 for a negative, and NaN where the labellers could not tell
         ("box", "f4", 4),
-        ("anchor", "f4", 2),
+        ("face_centre", "f4", 2),
         ("size", "f4"),  # FACE_HEIGHT in pixels
         ("up", "f4", 2),  # known if landmarks placed the face, and not just a box
         ("points", "f4", (POINT_COUNT, 2)),
@@ -56,34 +56,34 @@ def unlabelled_faces(count: int) -> np.ndarray:
     return faces
 
 
-def decoy_at(anchor: np.ndarray, size: float) -> np.ndarray:
-    decoy = unlabelled_faces(1)
-    decoy["presence"], decoy["anchor"], decoy["size"] = 0, anchor, size
-    return decoy
+def negative_at(face_centre: np.ndarray, size: float) -> np.ndarray:
+    negative = unlabelled_faces(1)
+    negative["presence"], negative["face_centre"], negative["size"] = 0, face_centre, size
+    return negative
 
 
-def is_on_a_face(anchor: np.ndarray, size: float, faces: np.ndarray) -> bool:
-    is_near = np.linalg.norm(faces["anchor"] - anchor, axis=1) < 0.6 * np.maximum(faces["size"], size)
+def is_on_a_face(face_centre: np.ndarray, size: float, faces: np.ndarray) -> bool:
+    is_near = np.linalg.norm(faces["face_centre"] - face_centre, axis=1) < 0.6 * np.maximum(faces["size"], size)
     return bool((is_near & (np.abs(np.log(faces["size"] / size)) < math.log(2.5))).any())
 
 
 def set_placement(face: np.void, placement: Placement) -> None:
-    face["anchor"], face["size"], face["up"] = (
-        placement.anchor,
+    face["face_centre"], face["size"], face["up"] = (
+        placement.face_centre,
         placement.scale * FACE_HEIGHT,
         placement.rotation[:2, 2],
     )
 
 
 def placed(faces: np.ndarray) -> np.ndarray:
-    """With an anchor and a size for each, from its points or else from its box."""
+    """With a centre and a size for each, from its points or else from its box."""
     faces = faces.copy()
     for face in faces:
         if np.isfinite(face["points"][JAW.stop :, 0]).sum() >= 4 and np.isnan(face["size"]):
             start = face["rotation"] if np.isfinite(face["rotation"][0, 0]) else FACING_CAMERA
             set_placement(face, fit_mean_face(face["points"].astype(float), start))
     is_boxed, low, high = np.isnan(faces["size"]), faces["box"][:, :2], faces["box"][:, 2:]
-    faces["anchor"][is_boxed] = (low + high)[is_boxed] / 2
+    faces["face_centre"][is_boxed] = (low + high)[is_boxed] / 2
     faces["size"][is_boxed] = np.sqrt((high - low)[is_boxed].clip(1).prod(1) * _BOX_ASPECT)
     if np.isnan(faces["size"]).any():
         raise InputError("a face has no box, points or whole pose to say where it is")
@@ -97,7 +97,7 @@ def moved(faces: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     turn = np.eye(3)
     turn[:2, :2] = linear / math.sqrt(abs(area))
     faces["box"] = np.nan
-    faces["anchor"], faces["points"] = faces["anchor"] @ linear.T + shift, faces["points"] @ linear.T + shift
+    faces["face_centre"], faces["points"] = faces["face_centre"] @ linear.T + shift, faces["points"] @ linear.T + shift
     faces["size"] *= math.sqrt(abs(area))
     faces["up"], faces["rotation"] = faces["up"] @ turn[:2, :2].T, turn @ faces["rotation"]
     if area < 0:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.recfunctions import assign_fields_by_name
+from numpy.lib.recfunctions import assign_fields_by_name, rename_fields
 
 from hough_pose_train.data.picture import FACE_LABEL, Picture, unlabelled_faces
 from hough_pose_train.data.shards import MappedFolder, load_arrays, save_arrays
@@ -38,10 +38,12 @@ class PictureShard(MappedFolder):
         self._pixel_starts = np.r_[0, np.cumsum(shapes[:, :2].prod(1) * (shapes[:, 2] + 2 * self._rows["has_relief"]))]
         self.face_starts = np.r_[0, np.cumsum(self._rows["face_count"])]
         self.overviews, self.close_ups, self.covers = (np.flatnonzero(shapes[:, 2] == count) for count in (1, 3, 4))
-        if self.faces.dtype != FACE_LABEL:  # an earlier release stored fewer labels
-            stored, self.faces = self.faces, unlabelled_faces(len(self.faces))
+        if self.faces.dtype != FACE_LABEL:  # 0.2.0 stored fewer labels, and one under another name
+            stored, self.faces = rename_fields(self.faces, {"anchor": "face_centre"}), unlabelled_faces(len(self.faces))
             assign_fields_by_name(self.faces, stored, zero_unassigned=False)
-        self.sources: np.ndarray = self._rows["source"].astype(object)
+        self.sources: np.ndarray = np.char.replace(self._rows["source"].astype("U32"), "decoy", "negative").astype(
+            object
+        )
         own = self.faces[["presence", "up"]][self.face_starts[self.close_ups]]
         self.sources[self.close_ups[(own["presence"] == 1) & np.isnan(own["up"][:, 0])]] += "_box"
 

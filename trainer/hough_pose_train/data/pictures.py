@@ -15,7 +15,7 @@ from hough_pose.errors import InputError
 from hough_pose.geometry.pyramid import SMALLEST_SIZE
 from hough_pose_train.data.own import find_own
 from hough_pose_train.data.photo_sets import Photo, find_photos, is_tested_in
-from hough_pose_train.data.picture import Picture, decoy_at, is_on_a_face
+from hough_pose_train.data.picture import Picture, is_on_a_face, negative_at
 from hough_pose_train.data.picture_shards import INDEX, PictureShard
 from hough_pose_train.data.shards import find_shards
 
@@ -31,13 +31,13 @@ _CLOSE_UP_SHARES = {
     "fairface_box": 0.0,  # its box is a guess, so it waits for a teacher
     "pointing04": 2.5,
     "pointing04_box": 0.7,
-    "wider_decoy": 9.0,
-    "rooms_decoy": 3.5,
-    "objects_decoy": 3.0,
-    "pointing04_decoy": 0.3,
+    "wider_negative": 9.0,
+    "rooms_negative": 3.5,
+    "objects_negative": 3.0,
+    "pointing04_negative": 0.3,
     "clutter": 2.5,
 }
-_OTHER_SHARE, _DECOY_SHARE = 30.0, 0.2
+_OTHER_SHARE, _NEGATIVE_SHARE = 30.0, 0.2
 
 
 class Part(Protocol):
@@ -119,13 +119,17 @@ class Pictures:
         return self._covers.draw(rng, source) if source in self._covers.members else None
 
     def close_up(self, rng: Generator) -> Picture:
-        """With one face or decoy as its only label."""
+        """With one face or negative as its only label."""
         picture = self._close_ups.draw(rng)
         if not picture.is_complete:
             return picture
         faces = picture.faces[(picture.faces["presence"] == 1) & (picture.faces["size"] > SMALLEST_SIZE)]
-        anchor, size = rng.random(2) * picture.image.shape[1::-1], math.exp(rng.uniform(3, 5.5))
-        is_decoy = not len(faces) or (rng.random() < _DECOY_SHARE and not is_on_a_face(anchor, size, picture.faces))
+        face_centre, size = rng.random(2) * picture.image.shape[1::-1], math.exp(rng.uniform(3, 5.5))
+        is_negative = not len(faces) or (
+            rng.random() < _NEGATIVE_SHARE and not is_on_a_face(face_centre, size, picture.faces)
+        )
         return Picture(
-            picture.image, decoy_at(anchor, size) if is_decoy else faces[[rng.integers(len(faces))]], picture.source
+            picture.image,
+            negative_at(face_centre, size) if is_negative else faces[[rng.integers(len(faces))]],
+            picture.source,
         )

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from hough_pose.detection.proposal import Proposal
 from hough_pose.errors import InputError
-from hough_pose.estimation.candidate import Candidate
 from hough_pose.geometry.camera import Camera
 from hough_pose.outputs.files import new_output
 from hough_pose_train.data.view import View
@@ -37,7 +37,7 @@ def write_shard(folder: Path, views: Sequence[View]) -> None:
             (view.camera.width, view.camera.height),
             (*view.camera.distortion, *[0] * 8)[:8],
             len(view.heads),
-            np.full((2, 3), np.nan) if view.focus is None else (view.focus.middle, view.focus.up),
+            np.full((2, 3), np.nan) if view.focus is None else (view.focus.skull_centre, view.focus.up),
             view.sensor,
         )
         for view in views
@@ -100,6 +100,6 @@ class Shard(MappedFolder):
             self._depth[self._pixel_starts[index] : self._pixel_starts[index + 1]].reshape(height, width),
             Camera(fx, fy, cx, cy, width, height, distortion),
             self._heads[self._head_starts[index] : self._head_starts[index + 1]],
-            None if np.isnan(focus[0, 0]) else Candidate(*focus),
+            None if np.isnan(focus[0, 0]) else Proposal(*focus),
             sensor,
         )

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hough_pose.estimation.candidate import Candidate
+from hough_pose.detection.proposal import Proposal
 from hough_pose.geometry.camera import Camera
-from hough_pose.geometry.face import FACING_CAMERA, LANDMARK_COUNT, MIDDLE
+from hough_pose.geometry.face import FACING_CAMERA, LANDMARK_COUNT, SKULL_CENTRE
 
 SAME_HEAD = 0.1
-"""A focus within this many metres of a head's middle is about that head; decoys lie farther off."""
+"""A focus within this many metres of a head's middle is about that head; negatives lie farther off."""
 
 HEAD_LABEL = np.dtype(
     [
@@ -31,7 +31,7 @@ class View:
     depth: np.ndarray
     camera: Camera
     heads: np.ndarray  # of HEAD_LABEL
-    focus: Candidate | None = None  # what a close-up is about: a head or a decoy
+    focus: Proposal | None = None  # what a close-up is about: a head or a negative
     sensor: str = ""
 
 
@@ -43,5 +43,5 @@ def unlabelled_heads(count: int) -> np.ndarray:
 
 def middles(heads: np.ndarray) -> np.ndarray:
     """A head whose rotation is not known is taken to face the camera."""
-    offsets = heads["rotation"] @ MIDDLE
-    return heads["position"] + np.where(np.isfinite(offsets), offsets, FACING_CAMERA @ MIDDLE)
+    offsets = heads["rotation"] @ SKULL_CENTRE
+    return heads["position"] + np.where(np.isfinite(offsets), offsets, FACING_CAMERA @ SKULL_CENTRE)

@@ -36,7 +36,7 @@ def half_covered(rng: Generator, picture: Picture, side: np.ndarray, thing: np.n
     face, image = picture.faces[0], picture.image.copy()
     along = face["points"][INNER_FACE] @ side
     edge, reach = np.quantile(along, 1 - _HIDDEN_SHARE), int(0.75 * face["size"])
-    middle = face["anchor"] + side * (edge + reach - face["anchor"] @ side)
+    middle = face["face_centre"] + side * (edge + reach - face["face_centre"] @ side)
     length = int(min(thing.shape[:2]) * rng.uniform(0.4, 0.9))
     top, left = rng.integers(np.array(thing.shape[:2]) - length)
     piece = cv2.resize(thing[top : top + length, left : left + length], (2 * reach,) * 2, interpolation=cv2.INTER_AREA)
@@ -89,7 +89,7 @@ def rolled_faces(estimator: Estimator, photos: Sequence[Photo]) -> Figures:
         rng, upright = np.random.default_rng(0), None
         for picture in _within_45_degrees(photos[:_MOST_PHOTOS]):
             height, width = picture.image.shape[:2]
-            matrix = cv2.getRotationMatrix2D(picture.faces["anchor"][0].tolist(), rng.uniform(0, 360), 1)
+            matrix = cv2.getRotationMatrix2D(picture.faces["face_centre"][0].tolist(), rng.uniform(0, 360), 1)
             rolled = _warped(picture, matrix, (width, height))
             beside = cv2.resize(picture.image if upright is None else upright, (width, height))
             yield replace(rolled, image=np.hstack([rolled.image, beside]))
@@ -105,7 +105,7 @@ def tall_faces(estimator: Estimator, photos: Sequence[Photo]) -> Figures:
         rng = np.random.default_rng(0)
         for picture in _within_45_degrees(photos[:_MOST_PHOTOS]):
             scale = rng.uniform(1, _TALLEST) * _FRAME[1] / picture.faces["size"][0]
-            matrix = np.column_stack([np.eye(2) * scale, _FRAME / 2 - scale * picture.faces["anchor"][0]])
+            matrix = np.column_stack([np.eye(2) * scale, _FRAME / 2 - scale * picture.faces["face_centre"][0]])
             yield _warped(picture, matrix, _FRAME.tolist())
 
     return _rightly_found(estimator, filled())

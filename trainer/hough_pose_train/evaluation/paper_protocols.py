@@ -76,7 +76,7 @@ def _biwi(experiment: Experiment) -> list[_Split]:
                 training.get("without", ())
             ):
                 raise InputError(f"the model may have trained on sequences {', '.join(tested)}; give --recipe")
-        modalities = list(estimator.finders)[:1]
+        modalities = list(estimator.detectors)[:1]
         every = answers(
             estimator.estimate, (one for name in tested for one in posed_frames(sequences[name], modalities))
         )
@@ -97,7 +97,7 @@ def _biwi(experiment: Experiment) -> list[_Split]:
 
 
 def _trainings(estimator: Estimator) -> list[dict[str, Any]]:
-    return [stage.training for name in estimator.finders for stage in estimator.model.modalities[name].values()]
+    return [stage.training for name in estimator.detectors for stage in estimator.model.modalities[name].values()]
 
 
 def _ten_points(name: str, estimator: Estimator, photos: Sequence[Photo]) -> _Split:
@@ -118,7 +118,7 @@ def _ten_points(name: str, estimator: Estimator, photos: Sequence[Photo]) -> _Sp
 
 def _like_lfw(picture: Picture) -> Picture:
     """The paper's network knows one size of face."""
-    to_picture = window(picture.faces[0]["anchor"], picture.faces[0]["size"] / LFW_FACE_SIZE, 0, _LFW_SIDE)
+    to_picture = window(picture.faces[0]["face_centre"], picture.faces[0]["size"] / LFW_FACE_SIZE, 0, _LFW_SIDE)
     return Picture(warp(picture.image, to_picture, _LFW_SIDE), moved(picture.faces, np.linalg.inv(to_picture)), "cofw")
 
 

@@ -27,7 +27,7 @@ def pictures_of(photos: Sequence[Photo]) -> Iterator[Picture]:
 def labelled_head(estimator: Estimator, picture: Picture, camera: Camera | None = None) -> Head | None:
     """The head that lies on the labelled face. Photos may hold others."""
     face, heads = picture.faces[0], estimator.estimate(Frame(color=picture.image, color_camera=camera))
-    gaps = [np.linalg.norm((head.box[:2] + head.box[2:]) / 2 - face["anchor"]) for head in heads]
+    gaps = [np.linalg.norm((head.box[:2] + head.box[2:]) / 2 - face["face_centre"]) for head in heads]
     return heads[int(np.argmin(gaps))] if min(gaps, default=np.inf) < 0.4 * face["size"] else None
 
 

@@ -19,8 +19,8 @@ from hough_pose_train.data.shards import Shard, find_shards, is_held_out
 from hough_pose_train.data.view import View
 from hough_pose_train.evaluation import plots, synthetic
 from hough_pose_train.evaluation.clips import CLIPS
-from hough_pose_train.evaluation.halves import compare_halves
 from hough_pose_train.evaluation.hard_faces import covered_faces, rolled_faces, tall_faces
+from hough_pose_train.evaluation.modality_ablation import modality_ablation
 from hough_pose_train.evaluation.noise import noise_figures
 from hough_pose_train.evaluation.own import own_figures
 from hough_pose_train.evaluation.photos import PHOTO_PROTOCOLS
@@ -67,19 +67,19 @@ def _results(estimator: Estimator, roots: Sequence[Path], output: Path) -> Resul
             name = folder.relative_to(root.parent).as_posix()
             if (folder / LABELS_FILE).exists():
                 yield name, own_figures(estimator, OwnRecording(folder))
-            elif "depth" in estimator.finders:
+            elif "depth" in estimator.detectors:
                 yield from _recorded(estimator, folder, name)
         for path in paths:
-            if "color" in estimator.finders and path.name in CLIPS and path.parent.name in ("clips", "stills"):
+            if "color" in estimator.detectors and path.name in CLIPS and path.parent.name in ("clips", "stills"):
                 yield path.relative_to(root.parent).as_posix(), CLIPS[path.name](estimator, path)
     yield from _photos(estimator, roots, False)
     shards = [Shard(folder) for root in roots for folder in find_shards(root) if is_held_out(folder)]
-    if shards and "depth" in estimator.finders:
+    if shards and "depth" in estimator.detectors:
         yield from _synthetic(estimator, [shard[index] for shard in shards for index in range(len(shard))], output)
 
 
 def _photos(estimator: Estimator, roots: Sequence[Path], is_validation: bool) -> Results:
-    if "color" not in estimator.finders:
+    if "color" not in estimator.detectors:
         return
     sets, split = defaultdict(list), "validation" if is_validation else "held out"
     for photo in (photo for root in roots for photo in find_photos(root)):
@@ -101,7 +101,7 @@ def _recorded(estimator: Estimator, folder: Path, name: str) -> Results:
     is_biwi = any(map(is_biwi_depth, folder.iterdir()))
     if not is_biwi and folder.name not in RECORDINGS:
         return
-    has_color = "color" in estimator.finders and any(
+    has_color = "color" in estimator.detectors and any(
         path.stem.endswith(("_rgb", "_color")) for path in folder.rglob("*")
     )
     if is_biwi:
@@ -112,7 +112,7 @@ def _recorded(estimator: Estimator, folder: Path, name: str) -> Results:
         if has_color:
             frames = ((frame, rotation) for frame, rotation, _ in posed_frames(sequence, _BOTH))
             both = pose_figures(answers(estimator.estimate, posed_frames(sequence, _BOTH)))
-            yield f"{name}, RGB-D", both | compare_halves(estimator, frames, is_still=False)
+            yield f"{name}, RGB-D", both | modality_ablation(estimator, frames, is_still=False)
     else:
         protocol, sensor = RECORDINGS[folder.name]
         depths = (frame.depth for camera in folder.rglob(CAMERA_FILE) for _, frame in frames_in(camera.parent))
@@ -123,7 +123,7 @@ def _recorded(estimator: Estimator, folder: Path, name: str) -> Results:
             if protocol is still_head:
                 poses = json.loads((folder / "world_from_camera.json").read_bytes())
                 frames = ((frame, np.array(poses[key]["rotation"])) for key, frame in frames_in(folder, _BOTH))
-                both |= compare_halves(estimator, frames, is_still=True)
+                both |= modality_ablation(estimator, frames, is_still=True)
             yield f"{name}, RGB-D", both
 
 

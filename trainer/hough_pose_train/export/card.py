@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from hough_pose.model import FORMAT_VERSION, Model, Stage
+from hough_pose.models.manifest import FORMAT_VERSION, Model, Stage
 
 _SYNTHETIC_TERMS = (
     "saw synthetic data only, built from Anny (Apache-2.0), ICT-FaceKit (MIT) and MakeHuman's assets (CC0). "
@@ -32,10 +32,10 @@ _TEACHER = (
 )
 
 
-def _terms(stages: dict[str, Stage]) -> str:
+def terms_of(stages: dict[str, Stage]) -> str:
     rounds = [one["data"] for stage in stages.values() for one in stage.training["history"]]
     sources = {
-        re.sub(r"(_box|_decoy)?_(overviews|close_ups|frames|covers|landmarks)$", "", kind)
+        re.sub(r"(_box|_negative)?_(overviews|close_ups|frames|covers|landmarks)$", "", kind)
         for data in rounds
         for kind in data
         if data[kind]
@@ -85,6 +85,6 @@ def model_card(model: Model) -> str:
         "",
         "## Terms",
         "",
-        *(f"- The {modality} networks {_terms(named)}" for modality, named in model.modalities.items()),
+        *(f"- The {modality} networks {terms}" for modality, terms in model.terms.items()),
     ]
     return "\n".join(lines) + "\n"

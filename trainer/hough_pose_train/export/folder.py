@@ -11,13 +11,13 @@ import safetensors.torch
 import yaml
 
 from hough_pose.errors import InputError
-from hough_pose.estimation.estimator import FINDERS
-from hough_pose.model import Model, Stage
+from hough_pose.models.manifest import Model, Stage
+from hough_pose.models.registry import COMPONENTS, components_of
 from hough_pose.networks import build_network
 from hough_pose.networks.layers import Network
 from hough_pose.outputs.files import new_output
 from hough_pose_train.data import open_data
-from hough_pose_train.export.card import model_card
+from hough_pose_train.export.card import model_card, terms_of
 from hough_pose_train.export.graph import to_onnx
 from hough_pose_train.export.quantise import quantised
 from hough_pose_train.teacher import TEACHER
@@ -39,33 +39,41 @@ def export_model(run: Path, output: Path, overwrite: bool, data: Path | None = N
         raise InputError(f"{run / 'checkpoints'} holds no checkpoint")
     first = next(iter(states.values()))
     base = open_model(onto or first["init"]) if onto or first.get("init") else Model(run, {})
-    networks = {name: stage.network for name, stage in base.modalities.get(first["modality"], {}).items()}
-    networks |= {name: state["stage"]["network"] for name, state in states.items()}
     if first["stage"]["network"] == TEACHER:
         raise InputError(f"{run} holds a teacher, which only labels photos: see `label`")
+    modality, trained = first["modality"], {name: state["stage"]["network"] for name, state in states.items()}
     planned = yaml.safe_load(path.read_bytes())["stages"] if (path := run / RECIPE_FILE).exists() else {}
-    wanted = {stage["network"] for stage in (*planned.values(), *(state["stage"] for state in states.values()))}
-    order = next(kind for kind in FINDERS if wanted <= set(kind))
-    if missing := set(order) - set(networks.values()):
+    kept = _kept_stages(base, modality, {*trained.values(), *(stage["network"] for stage in planned.values())})
+    networks = {name: stage.network for name, stage in kept.items()} | trained
+    if missing := {stage["network"] for stage in planned.values()} - set(networks.values()):
         raise InputError(f"{run / 'checkpoints'} lacks the {missing.pop()} network: train that stage first")
+    components = components_of(modality, list(networks.values()))
+    if all(component.is_attribute for component in components):
+        raise InputError(f"{run} trained a per-face stage, which needs a model to find faces: export it --onto one")
+    names = {network: name for name, network in networks.items()}
 
     with new_output(output, overwrite) as folder:
         folder.mkdir()
         model = Model(folder, {modality: dict(stages) for modality, stages in base.modalities.items()})
-        model.modalities[first["modality"]] = {
-            name: _export_stage(states[name], folder, data)
-            if name in states
-            else base.modalities[first["modality"]][name]
-            for network in order
-            for name in networks
-            if networks[name] == network
+        model.modalities[modality] = {
+            name: _export_stage(states[name], folder, data) if name in states else kept[name]
+            for name in (names[network] for component in components for network in component.networks)
         }
+        model.terms.update({name: terms_of(stages) for name, stages in model.modalities.items()})
         for stage in (stage for stages in model.modalities.values() for stage in stages.values()):
             for kind, name in stage.files.items():
                 if not (folder / name).exists():
                     (folder / name).write_bytes(base.read(stage, kind))
         model.save_manifest()
         (folder / "README.md").write_text(model_card(model))
+
+
+def _kept_stages(base: Model, modality: str, wanted: set[str]) -> dict[str, Stage]:
+    """A run of another detector replaces the base's, and everything else stays."""
+    stages = base.modalities.get(modality, {})
+    is_detector_run = any(not one.is_attribute and wanted & set(one.networks) for one in COMPONENTS)
+    attributes = {network for one in COMPONENTS if one.is_attribute for network in one.networks}
+    return {name: one for name, one in stages.items() if not is_detector_run or one.network in wanted | attributes}
 
 
 def _export_stage(state: dict[str, Any], folder: Path, data: Path | None) -> Stage:
@@ -98,7 +106,15 @@ def _export_stage(state: dict[str, Any], folder: Path, data: Path | None) -> Sta
         **{key: state[key] for key in ("device", "seed", "fold", "without", "history") if key in state},
     }
     sha256 = {kind: hashlib.sha256(content).hexdigest() for kind, content in contents.items()}
-    return Stage(recipe["network"], recipe["arguments"], recipe["settings"], outputs, files, sha256, training)
+    return Stage(
+        recipe["network"],
+        recipe["arguments"],
+        {**recipe["settings"], **network.geometry},
+        outputs,
+        files,
+        sha256,
+        training,
+    )
 
 
 def _calibration(network: Network, state: dict[str, Any], data: Path) -> list[dict[str, Any]]:

@@ -22,7 +22,7 @@ from hough_pose_train.data.picture_shards import INDEX, TEACHER_LABELS, PictureS
 from hough_pose_train.data.shards import find_shards
 from hough_pose_train.teacher import build_trainable
 from hough_pose_train.training.checkpoint import checkpoint_path, load_checkpoint
-from hough_pose_train.training.team import training_device
+from hough_pose_train.training.distributed import training_device
 
 _NOMINAL_SIZE = FACE_HEIGHT / PITCH
 # The crops whose answers are averaged: how much wider than usual, how far rolled in radians, and whether mirrored.
@@ -51,7 +51,7 @@ def _answers(
     steps = faces["size"] / _NOMINAL_SIZE * widening
     windows = np.array(
         [
-            window(face["anchor"], step, roll_of(face) + roll, SIDE, mirrored)
+            window(face["face_centre"], step, roll_of(face) + roll, SIDE, mirrored)
             for face, step in zip(faces, steps, strict=True)
         ]
     )
@@ -69,7 +69,7 @@ def _answers(
     order, sides = (MIRRORED_LANDMARKS, _OTHER_SIDE) if mirrored else (np.arange(LANDMARK_COUNT), 1)
     labels = faces.copy()
     labels["presence"] = 0.5 + 0.5 * np.tanh(found["logit"] / 2)
-    labels["anchor"] = pixels(found["position"][:, None, :2])[:, 0]
+    labels["face_centre"] = pixels(found["position"][:, None, :2])[:, 0]
     labels["size"] = steps * _NOMINAL_SIZE * np.exp(-(found["position"][:, 2] / RANGE_UNIT).clip(-1, 1))
     labels["rotation"] = turns @ found["rotation"] * sides
     labels["up"] = labels["rotation"][:, :2, 2]
@@ -92,12 +92,12 @@ def taught(teacher: Network, images: list[np.ndarray], faces: np.ndarray) -> np.
         start = _answers(teacher, images, start, _VIEWS[0])
     views = np.stack([_answers(teacher, images, start, view) for view in _VIEWS])
     mean = views[0].copy()
-    for name in ("presence", "anchor", "size", "points", "shape", "seen"):
+    for name in ("presence", "face_centre", "size", "points", "shape", "seen"):
         mean[name] = views[name].mean(0)
     mean["rotation"] = _mean_rotation(views["rotation"])
     doubts = Rotation.from_matrix((views["rotation"] @ mean["rotation"].mT).reshape(-1, 3, 3)).magnitude()
     is_sure = (doubts.reshape(len(views), -1).max(0) < _MOST_DOUBT) & (mean["presence"] > 0.5)
-    is_sure &= np.linalg.norm(mean["anchor"] - faces["anchor"], axis=1) < _MOST_SHIFT * faces["size"]
+    is_sure &= np.linalg.norm(mean["face_centre"] - faces["face_centre"], axis=1) < _MOST_SHIFT * faces["size"]
     is_sure &= np.abs(np.log(mean["size"] / faces["size"])) < math.log(_MOST_GROWTH)
 
     # A fitted rotation and the teacher's err in different ways, so their mean is better than either.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from hough_pose.geometry.face import ANCHOR, JAW, MEAN_LANDMARKS
+from hough_pose.geometry.face import FACE_CENTRE, JAW, MEAN_LANDMARKS
 from hough_pose.geometry.face_fit import Placement
 from hough_pose_train.synthesis.pack import SKIN_VERTEX_COUNT, Pack
 
@@ -22,7 +22,7 @@ _EYES = ([37, 38, 40, 41], [43, 44, 46, 47])
 class Fit:
     placement: Placement
     shape: np.ndarray  # 70 landmarks in the face frame
-    vertices: np.ndarray  # the skin, in pixels, with depth from the anchor
+    vertices: np.ndarray  # the skin, in pixels, with depth from the face_centre
     error: float  # metres, over the inner face
 
 
@@ -74,25 +74,28 @@ class FaceModel:
 
     def fit(self, landmarks: np.ndarray, start: Placement, is_rotation_known: bool = False) -> Fit:
         """`landmarks` are 68 pixels, each with a rough depth in pixels or NaN. Gauss-Newton, with Gaussian priors."""
-        rotation, anchor, scale = start.rotation, np.r_[start.anchor, 0], start.scale
+        rotation, face_centre, scale = start.rotation, np.r_[start.face_centre, 0], start.scale
         weights = np.column_stack([1 / _ERRORS, 1 / _ERRORS, np.r_[np.zeros(17), [1 / _DEPTH_ERROR] * 51]])
         weights, landmarks = weights * np.isfinite(landmarks), np.nan_to_num(landmarks)
         code = np.zeros(len(self._modes))
         stiffness = np.r_[[1e9 if is_rotation_known else 1e-3] * 3, [1e-3] * 4, np.ones(len(code))]
         for _ in range(_STEPS):
             marks, modes = self._on_outline(rotation)
-            points = (marks + np.tensordot(code, modes, 1) - ANCHOR) @ rotation.T
-            errors = (landmarks - anchor) / scale - points
+            points = (marks + np.tensordot(code, modes, 1) - FACE_CENTRE) @ rotation.T
+            errors = (landmarks - face_centre) / scale - points
             shifts = np.broadcast_to(np.eye(3)[:, None], (3, 68, 3))
             slopes = np.concatenate([np.cross(np.eye(3)[:, None], points), shifts, [points], modes @ rotation.T])
             slopes = (slopes * weights).reshape(len(slopes), -1)
             pull = slopes @ (errors * weights).ravel() - np.r_[np.zeros(7), code]
             step = np.linalg.solve(slopes @ slopes.T + np.diag(stiffness), pull)
             rotation = Rotation.from_rotvec(step[:3]).as_matrix() @ rotation
-            anchor, scale, code = anchor + scale * step[3:6], scale * (1 + step[6]), code + step[7:]
+            face_centre, scale, code = face_centre + scale * step[3:6], scale * (1 + step[6]), code + step[7:]
 
         shape = self._marks + np.tensordot(code, self._mark_modes, 1)
         pupils = MEAN_LANDMARKS[68:] + [(shape - self._marks)[eye].mean(0) for eye in _EYES]
-        vertices = (self.mean + np.tensordot(code, self._modes, 1) - ANCHOR) @ rotation.T * scale + (*anchor[:2], 0)
+        vertices = (self.mean + np.tensordot(code, self._modes, 1) - FACE_CENTRE) @ rotation.T * scale + (
+            *face_centre[:2],
+            0,
+        )
         error = float(np.linalg.norm(errors[27:, :2], axis=1).mean())
-        return Fit(Placement(rotation, anchor[:2], scale), np.concatenate([shape, pupils]), vertices, error)
+        return Fit(Placement(rotation, face_centre[:2], scale), np.concatenate([shape, pupils]), vertices, error)

@@ -7,7 +7,7 @@ import numpy as np
 from hough_pose.geometry.face import FACING_CAMERA, JAW, LANDMARK_COUNT, NEAREST_TO_LFW
 from hough_pose.geometry.face_fit import fit_mean_face
 from hough_pose_train.data.picture import Picture, set_placement
-from hough_pose_train.labelling.cuts import CLOSE_UP_SIDE, CLOSE_UP_SIZE
+from hough_pose_train.labelling.crops import CLOSE_UP_SIDE, CLOSE_UP_SIZE
 from hough_pose_train.labelling.face_model import FaceModel
 from hough_pose_train.labelling.profiles import relief_of
 
@@ -55,4 +55,4 @@ def _agrees(face: np.void, guess: np.ndarray) -> bool:
     if np.isfinite(gaps).any():
         return bool(np.nanmean(gaps) < 0.045 * CLOSE_UP_SIZE)
     placement = fit_mean_face(np.concatenate([guess[:, :2], face["points"][LANDMARK_COUNT:]]))
-    return bool(np.linalg.norm(placement.anchor - face["anchor"]) < 0.15 * CLOSE_UP_SIZE)
+    return bool(np.linalg.norm(placement.face_centre - face["face_centre"]) < 0.15 * CLOSE_UP_SIZE)

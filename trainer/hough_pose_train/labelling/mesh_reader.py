@@ -12,7 +12,7 @@ import numpy as np
 
 from hough_pose.errors import InputError
 from hough_pose.geometry.face import MIRRORED_LANDMARKS
-from hough_pose_train.labelling.cuts import CLOSE_UP_SIDE
+from hough_pose_train.labelling.crops import CLOSE_UP_SIDE
 
 _IRISES = [468, 473]
 _RIDGE = 150.0

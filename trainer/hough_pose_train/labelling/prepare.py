@@ -11,14 +11,15 @@ from tqdm import tqdm
 
 from hough_pose.backends import open_runner
 from hough_pose.errors import InputError
-from hough_pose.model import Model
+from hough_pose.models.manifest import Model
+from hough_pose.models.tuning import ColorTuning
 from hough_pose_train.data.photo_sets import Photo, find_photos, is_tested_in
 from hough_pose_train.data.picture import Picture
 from hough_pose_train.data.picture_shards import write_picture_shard
+from hough_pose_train.labelling.crops import close_up, overview
 from hough_pose_train.labelling.cut_outs import cut_outs
-from hough_pose_train.labelling.cuts import close_up, overview
-from hough_pose_train.labelling.decoys import clutter, decoys
 from hough_pose_train.labelling.face_model import FaceModel
+from hough_pose_train.labelling.hard_negatives import clutter, negatives
 from hough_pose_train.labelling.labeller import complete
 from hough_pose_train.labelling.mesh_reader import MediaPipe, MeshReader, find_meshes
 from hough_pose_train.synthesis.pack import Pack
@@ -50,11 +51,11 @@ def _shards(photos: Sequence[Photo], output: Path, prefix: str) -> Iterator[tupl
 
 
 def _mesh_reader(photos: Sequence[Photo], mediapipe: MediaPipe) -> MeshReader:
-    cuts = [close_up(one.image, one.faces, one.source) for one in _read([p for p in photos if p.source == "300w"])]
-    if not cuts:
+    crops = [close_up(one.image, one.faces, one.source) for one in _read([p for p in photos if p.source == "300w"])]
+    if not crops:
         raise InputError("reading MediaPipe's landmarks is learnt from 300-W's training photos, and there are none")
-    landmarks = np.stack([cut.faces["points"][0, :68] for cut in cuts])
-    return MeshReader(find_meshes([cut.image for cut in cuts], mediapipe), landmarks)
+    landmarks = np.stack([crop.faces["points"][0, :68] for crop in crops])
+    return MeshReader(find_meshes([crop.image for crop in crops], mediapipe), landmarks)
 
 
 def prepare_photos(root: Path, output: Path, pack: Path, mediapipe: MediaPipe | None) -> None:
@@ -62,7 +63,7 @@ def prepare_photos(root: Path, output: Path, pack: Path, mediapipe: MediaPipe | 
     photos, model, rng = _training_photos(root), FaceModel(Pack(pack)), np.random.default_rng(0)
     reader = _mesh_reader(photos, mediapipe) if mediapipe else None
     for folder, pictures in _shards(photos, output, "photos"):
-        cuts: list[Picture] = []
+        crops: list[Picture] = []
         things: list[Picture] = []
         overviews, legible = [], []
         for picture in pictures:
@@ -71,24 +72,27 @@ def prepare_photos(root: Path, output: Path, pack: Path, mediapipe: MediaPipe | 
                 things += clutter(rng, picture)
             for index in np.flatnonzero((picture.faces["presence"] == 1) & (picture.faces["size"] >= _SMALLEST_FACE)):
                 if picture.faces["size"][index] >= _SMALLEST_FOR_MEDIAPIPE and picture.source != "fairface":
-                    legible.append(len(cuts))
-                cuts.append(close_up(picture.image, picture.faces[[index]], picture.source))
-        guesses, doubts = np.full((len(cuts), 70, 3), np.nan), np.full(len(cuts), np.inf)
+                    legible.append(len(crops))
+                crops.append(close_up(picture.image, picture.faces[[index]], picture.source))
+        guesses, doubts = np.full((len(crops), 70, 3), np.nan), np.full(len(crops), np.inf)
         if reader and mediapipe and legible:
-            guesses[legible], doubts[legible] = reader(find_meshes([cuts[index].image for index in legible], mediapipe))
-        for cut, guess, doubt in zip(cuts, guesses, doubts, strict=True):
-            complete(cut, guess, doubt, model)
-        write_picture_shard(folder, overviews + cuts + things)
+            guesses[legible], doubts[legible] = reader(
+                find_meshes([crops[index].image for index in legible], mediapipe)
+            )
+        for crop, guess, doubt in zip(crops, guesses, doubts, strict=True):
+            complete(crop, guess, doubt, model)
+        write_picture_shard(folder, overviews + crops + things)
     if not (output / "covers").exists() and (covers := list(cut_outs(root))):
         write_picture_shard(output / "covers", covers)
 
 
 def mine_photos(root: Path, output: Path, model: Model, seed: int) -> None:
-    """Adds what a model got wrong as decoys."""
+    """Adds what a model got wrong as negatives."""
     if "search" not in model.modalities.get("color", {}):
         raise InputError(f"{model.folder}: the model has no colour search to take mistakes from")
     search, rng = open_runner(model, model.modalities["color"]["search"], "cpu", 1), np.random.default_rng(seed)
+    tuning = ColorTuning(**model.modalities["color"]["search"].settings)
     photos = [photo for photo in _training_photos(root) if photo.is_complete]
     for folder, pictures in _shards(photos, output, f"mined-{seed}"):
-        if found := [decoy for picture in pictures for decoy in decoys(rng, picture, search)]:
+        if found := [negative for picture in pictures for negative in negatives(rng, picture, search, tuning)]:
             write_picture_shard(folder, found)

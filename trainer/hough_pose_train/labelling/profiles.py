@@ -13,7 +13,7 @@ import numba
 import numpy as np
 
 from hough_pose.geometry.camera import Camera
-from hough_pose.geometry.face import ANCHOR, FACE_HEIGHT, LANDMARK_COUNT, MIDDLE, NEAREST_TO_LFW
+from hough_pose.geometry.face import FACE_CENTRE, FACE_HEIGHT, LANDMARK_COUNT, NEAREST_TO_LFW, SKULL_CENTRE
 from hough_pose.geometry.rotations import about_axis
 from hough_pose_train.data.picture import Picture
 from hough_pose_train.synthesis.mesh import Mesh, smoothstep
@@ -25,7 +25,7 @@ _FAR = 2e4  # pixels from which the head is rendered, so that there is no perspe
 
 
 def relief_of(vertices: np.ndarray, faces: np.ndarray, side: int) -> np.ndarray:
-    """`vertices` are in the close-up's pixels, with depth from the anchor."""
+    """`vertices` are in the close-up's pixels, with depth from the face's centre."""
     mesh = Mesh.of(vertices + (0, 0, _FAR), faces)
     nearness = render([mesh], Camera(_FAR, _FAR, 0, 0, side, side), np.eye(4))[0]
     is_head = cv2.morphologyEx((nearness > 0).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
@@ -66,17 +66,17 @@ def turned(picture: Picture, angle: float, is_pitch: bool) -> Picture:
     faces, axis = picture.faces.copy(), int(is_pitch)
     face = faces[0]
     to_pixels = face["rotation"] * (face["size"] / FACE_HEIGHT)
-    anchor = np.r_[face["anchor"], 0]
-    pivot, cos, sin = anchor + to_pixels @ (MIDDLE - ANCHOR), math.cos(angle), math.sin(angle)
+    face_centre = np.r_[face["face_centre"], 0]
+    pivot, cos, sin = face_centre + to_pixels @ (SKULL_CENTRE - FACE_CENTRE), math.cos(angle), math.sin(angle)
 
     relief = np.ascontiguousarray(picture.relief.swapaxes(1, 2)) if is_pitch else picture.relief
     origins = _origins(relief, cos, sin, pivot[axis], pivot[2])
     rows = np.repeat(np.arange(len(origins), dtype=np.float32)[:, None], len(origins), 1)
     image = cv2.remap(picture.image, *((rows.T, origins.T) if is_pitch else (origins, rows)), cv2.INTER_LINEAR)
 
-    depths = ((face["shape"] - ANCHOR) @ to_pixels[2])[[*range(LANDMARK_COUNT), *NEAREST_TO_LFW]] - pivot[2]
+    depths = ((face["shape"] - FACE_CENTRE) @ to_pixels[2])[[*range(LANDMARK_COUNT), *NEAREST_TO_LFW]] - pivot[2]
     face["points"][:, axis] = pivot[axis] + cos * (face["points"][:, axis] - pivot[axis]) + sin * depths
-    face["anchor"][axis] = pivot[axis] + cos * (anchor[axis] - pivot[axis]) - sin * pivot[2]
+    face["face_centre"][axis] = pivot[axis] + cos * (face_centre[axis] - pivot[axis]) - sin * pivot[2]
     face["rotation"] = (about_axis(0, -angle) if is_pitch else about_axis(1, angle)) @ face["rotation"]
     face["up"], face["pose_class"] = face["rotation"][:2, 2], np.nan
     # Turned points rest on the fitted depths, and the far side's outline is now another part of the face.

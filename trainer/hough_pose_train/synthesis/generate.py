@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from hough_pose import Estimator, InputError
-from hough_pose.estimation.depth_finder import DepthFinder
+from hough_pose.detection.depth import DepthDetector
 from hough_pose_train.data.shards import SETTINGS_FILE, Shard, find_shards, write_shard
 from hough_pose_train.sheets import picture, save_sheet
 from hough_pose_train.synthesis.pack import Pack
@@ -31,7 +31,7 @@ _SHEET_VIEWS = 48
 class Synthesis:
     seed: int = 0
     held_out: bool = False  # whole frames for evaluation, of people, hair and clutter that training never sees
-    mine: str | None = None  # a model whose search network supplies the decoys
+    mine: str | None = None  # a model whose search network supplies the negatives
 
 
 def synthesize(pack: Path, output: Path, rooms: int, settings: Synthesis, workers: int) -> None:
@@ -51,9 +51,9 @@ def synthesize(pack: Path, output: Path, rooms: int, settings: Synthesis, worker
 
 
 @cache
-def _loaded(pack: Path, model: str | None) -> tuple[Pack, DepthFinder | None]:
-    miner = Estimator(model, "cpu", inputs="depth").finders["depth"] if model else None
-    if miner and not isinstance(miner, DepthFinder):
+def _loaded(pack: Path, model: str | None) -> tuple[Pack, DepthDetector | None]:
+    miner = Estimator(model, "cpu", inputs="depth").detectors["depth"] if model else None
+    if miner and not isinstance(miner, DepthDetector):
         raise InputError(f"{model}: mining needs a model with a search network")
     return Pack(pack), miner  # type: ignore[return-value]
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from hough_pose.geometry.face import MIDDLE
+from hough_pose.geometry.face import SKULL_CENTRE
 from hough_pose_train.synthesis import headwear
 from hough_pose_train.synthesis.mesh import Mesh, blob, box, crumpled, ripples, smoothstep, turn, unit
 from hough_pose_train.synthesis.pack import Pack
@@ -31,7 +31,7 @@ class Person:
 
     @property
     def middle(self) -> np.ndarray:
-        return self.sellion + self.rotation @ MIDDLE
+        return self.sellion + self.rotation @ SKULL_CENTRE
 
     def moved(self, rotation: np.ndarray, translation: ArrayLike = (0, 0, 0)) -> Person:
         sellion, landmarks, hips = (p @ rotation.T + translation for p in (self.sellion, self.landmarks, self.hips))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from hough_pose.estimation.candidate import Candidate
+from hough_pose.detection.proposal import Proposal
 from hough_pose.geometry.camera import Camera
 from hough_pose.geometry.rotations import about_axis, looking_at
 from hough_pose_train.data.view import HEAD_LABEL, View
@@ -57,7 +57,7 @@ class Shot:
         half = int(_CLOSE_UP_REACH * focal / distance) + 2
         aimed = self.turned(looking_at(self.in_camera(point)))
         camera = Camera(focal, focal, half + rng.random() - 0.5, half + rng.random() - 0.5, 2 * half + 1, 2 * half + 1)
-        return replace(aimed.capture(rng, camera), focus=Candidate(aimed.in_camera(point), up @ aimed.axes))
+        return replace(aimed.capture(rng, camera), focus=Proposal(aimed.in_camera(point), up @ aimed.axes))
 
     def _label(
         self, person: Person, camera: Camera, nearness: np.ndarray, depth: np.ndarray

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.random import Generator
 
 from hough_pose import Camera
-from hough_pose.estimation.candidate import Candidate
-from hough_pose.estimation.depth_finder import DepthFinder
-from hough_pose.estimation.finder import Sight
+from hough_pose.detection.depth import DepthDetector
+from hough_pose.detection.detector import CameraImage
+from hough_pose.detection.proposal import Proposal
 from hough_pose.geometry.rotations import about_axis, looking_at, rigid
 from hough_pose_train.data.view import SAME_HEAD, View, middles
 from hough_pose_train.synthesis.room import Room
@@ -19,9 +19,9 @@ from hough_pose_train.synthesis.sensor import SENSOR_KINDS, Sensor, random_senso
 from hough_pose_train.synthesis.shots import FARTHEST, NEAREST, Shot, random_distance, random_shot
 
 _TILE = Camera(300, 300, 95.5, 95.5, 192, 192)
-_CLOSE_UPS_PER_PERSON, _TILES_PER_ROOM, _DECOYS_PER_TILE = 4, 5, 3
+_CLOSE_UPS_PER_PERSON, _TILES_PER_ROOM, _NEGATIVES_PER_TILE = 4, 5, 3
 _LEAST_VISIBLE = 0.25
-_DECOY_CLEARANCE = 0.13
+_NEGATIVE_CLEARANCE = 0.13
 # Strong barrel distortion, as on wide time-of-flight cameras.
 _WIDE_LENS = (5.2, 3.4, 5e-5, -4e-5, 0.17, 5.53, 5.1, 0.92)
 
@@ -45,13 +45,13 @@ def _point_on_something(rng: Generator, room: Room) -> np.ndarray:
 
 
 def _is_clear_of_heads(room: Room, point: np.ndarray) -> bool:
-    return all(np.linalg.norm(person.middle - point) > _DECOY_CLEARANCE for person in room.people)
+    return all(np.linalg.norm(person.middle - point) > _NEGATIVE_CLEARANCE for person in room.people)
 
 
-def training_views(rng: Generator, room: Room, miner: DepthFinder | None) -> Iterator[View]:
-    """Tiles for the search network, and close-ups of heads and decoys for the refine network.
+def training_views(rng: Generator, room: Room, miner: DepthDetector | None) -> Iterator[View]:
+    """Tiles for the search network, and close-ups of heads and negatives for the refine network.
 
-    With a miner, the decoys are its own mistakes; without one they are random spots on things.
+    With a miner, the negatives are its own mistakes; without one they are random spots on things.
     """
     for person in room.people * _CLOSE_UPS_PER_PERSON:
         shot = random_shot(rng, room, _any_sensor(rng), person.middle, random_distance(rng), person.rotation[:, 0])
@@ -68,33 +68,39 @@ def training_views(rng: Generator, room: Room, miner: DepthFinder | None) -> Ite
         tile = shot.capture(rng, _TILE)
         yield tile
         if miner:
-            decoys = [suspect.moved(rigid(shot.axes, shot.eye)) for suspect in _suspects(rng, miner, tile)]
+            negatives = [suspect.moved(rigid(shot.axes, shot.eye)) for suspect in _suspects(rng, miner, tile)]
         else:
-            decoys = [] if at_person else [Candidate(target + rng.normal(0, 0.03, 3), rng.normal((0, 0.6, 0), 0.5))]
-        for decoy in [decoy for decoy in decoys if _is_clear_of_heads(stage, decoy.middle)][:_DECOYS_PER_TILE]:
-            if np.linalg.norm(decoy.middle - shot.eye) > NEAREST * 0.7:
-                yield shot.close_up(rng, decoy.middle, decoy.up)
+            negatives = [] if at_person else [Proposal(target + rng.normal(0, 0.03, 3), rng.normal((0, 0.6, 0), 0.5))]
+        for negative in [negative for negative in negatives if _is_clear_of_heads(stage, negative.skull_centre)][
+            :_NEGATIVES_PER_TILE
+        ]:
+            if np.linalg.norm(negative.skull_centre - shot.eye) > NEAREST * 0.7:
+                yield shot.close_up(rng, negative.skull_centre, negative.up)
 
 
-def _as_found(rng: Generator, miner: DepthFinder, view: View) -> View:
+def _as_found(rng: Generator, miner: DepthDetector, view: View) -> View:
     """Focused where a model puts the head. A start made from the label gives away part of the answer."""
     assert view.focus is not None
-    sight, middle = Sight(view.depth, view.camera), view.focus.middle
-    starts = [one for one in miner.search(sight) if np.linalg.norm(one.middle - middle) < SAME_HEAD][:1]
+    image, middle = CameraImage(view.depth, view.camera), view.focus.skull_centre
+    starts = [one for one in miner.search(image) if np.linalg.norm(one.skull_centre - middle) < SAME_HEAD][:1]
     if starts and rng.random() < 0.35:
-        starts = [miner.follow(sight, starts)[0].as_candidate()]
-    return replace(view, focus=starts[0]) if starts and np.linalg.norm(starts[0].middle - middle) < SAME_HEAD else view
+        starts = [miner.refine(image, starts).proposals()[0]]
+    return (
+        replace(view, focus=starts[0])
+        if starts and np.linalg.norm(starts[0].skull_centre - middle) < SAME_HEAD
+        else view
+    )
 
 
-def _suspects(rng: Generator, miner: DepthFinder, view: View) -> list[Candidate]:
+def _suspects(rng: Generator, miner: DepthDetector, view: View) -> list[Proposal]:
     """What a model takes for heads, the most convincing first, as its search or its refinement placed them."""
-    sight = Sight(view.depth, view.camera)
-    candidates = miner.search(sight)
-    pairs = sorted(zip(candidates, miner.follow(sight, candidates), strict=True), key=lambda pair: -pair[1].logit)
+    image = CameraImage(view.depth, view.camera)
+    found = miner.refine(image, proposals := miner.search(image))
+    refined, scores = found.proposals(), found.score
     return [
-        found.as_candidate() if found.score > 0.1 and rng.random() < 0.6 else candidate
-        for candidate, found in pairs
-        if found.score > 0.001 or rng.random() < 0.3
+        refined[row] if scores[row] > 0.1 and rng.random() < 0.6 else proposals[row]
+        for row in np.argsort(-found.logit)
+        if scores[row] > 0.001 or rng.random() < 0.3
     ]
 
 

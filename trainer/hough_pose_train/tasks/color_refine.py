@@ -17,10 +17,10 @@ from hough_pose.geometry.face import (
     INNER_FACE,
     LANDMARK_COUNT,
     MEAN_LANDMARKS,
-    MIDDLE,
     MIRRORED_POINTS,
     NEAREST_TO_LFW,
     POSE_CLASSES,
+    SKULL_CENTRE,
 )
 from hough_pose.geometry.resample import as_grey, as_rgb, warp, window
 from hough_pose_train.data.photo_sets import LFW_LEAN
@@ -35,11 +35,11 @@ from hough_pose_train.tasks.pose_losses import pose_losses
 from hough_pose_train.tasks.task import binary_loss, constant, length, weighted_mean
 
 _NOMINAL_SIZE = FACE_HEIGHT / PITCH
-_ANCHOR_BELOW_BOX = 0.005  # metres, on the WIDER faces that have both
+_CENTRE_BELOW_BOX = 0.005  # metres, on the WIDER faces that have both
 _LANDMARK_TOLERANCE = 0.008  # metres
 _LEAST_SEEN = 0.12  # of the inner landmarks: an eye. With less, either answer to "is it a face?" will do
 _SHOWS_AN_EAR, _PROFILE, _FROM_BEHIND = np.radians([45, 92, 135])  # of yaw
-_OUTWARDS = (MEAN_LANDMARKS - MIDDLE) * (1, 1, 0)
+_OUTWARDS = (MEAN_LANDMARKS - SKULL_CENTRE) * (1, 1, 0)
 _OUTWARDS /= np.linalg.norm(_OUTWARDS, axis=1, keepdims=True)
 
 
@@ -58,7 +58,7 @@ class ColorRefineTask:
         occluder = Occluder(rng, image, face, data)
         if is_from_behind := is_from_behind and occluder.has_landmarks:
             occluder.add_back_of_head()
-        # A face with only a box may be half hidden already. Decoys get covers too, or a cover would prove a face.
+        # A face with only a box may be half hidden already. Negatives get covers too, or a cover would prove a face.
         for _ in range(np.searchsorted((0.47, 0.92) if occluder.has_landmarks else (0.7, 0.97), rng.random())):
             occluder.add_any()
         image[:] = self._degraded(rng, image)
@@ -70,8 +70,8 @@ class ColorRefineTask:
         is_face = face["presence"] and not is_misplaced and not is_from_behind and is_clear[INNER_FACE].any()
         is_plain = is_clear[INNER_FACE].mean() > _LEAST_SEEN
         centre, if_face = (SIDE - 1) / 2, 1 if is_face else np.nan
-        position = np.r_[(face["anchor"] - centre) * PITCH, RANGE_UNIT * math.log(_NOMINAL_SIZE / face["size"])]
-        position[1] += 0 if np.isfinite(face["up"][0]) else _ANCHOR_BELOW_BOX
+        position = np.r_[(face["face_centre"] - centre) * PITCH, RANGE_UNIT * math.log(_NOMINAL_SIZE / face["size"])]
+        position[1] += 0 if np.isfinite(face["up"][0]) else _CENTRE_BELOW_BOX
         return {
             "image": levelled(image),
             "presence": np.array(np.nan if is_face and not is_plain else float(is_face)),
@@ -102,7 +102,7 @@ class ColorRefineTask:
     def _window(self, rng: Generator, face: np.void) -> np.ndarray:
         """Most passes start from an earlier pass, and the rest from the search, which may be far off in roll."""
         roughness = 1.0 if rng.random() < 0.62 else 2.4
-        middle = face["anchor"] + rng.normal(0, 0.025 * roughness, 2) * face["size"]
+        middle = face["face_centre"] + rng.normal(0, 0.025 * roughness, 2) * face["size"]
         step = face["size"] / _NOMINAL_SIZE * math.exp(rng.normal(0, 0.05 * roughness))
         roll = roll_of(face) + rng.normal(0, 0.09 * roughness**1.5)
         if not face["presence"]:
@@ -112,7 +112,7 @@ class ColorRefineTask:
 
     def _misplaced(self, rng: Generator, face: np.void) -> np.ndarray:
         """Upside down, so that a wrong vote for the roll gives no pose; or on a throat, an ear or an eye."""
-        middle, step, roll = face["anchor"], face["size"] / _NOMINAL_SIZE, roll_of(face)
+        middle, step, roll = face["face_centre"], face["size"] / _NOMINAL_SIZE, roll_of(face)
         if (kind := rng.random()) < 0.35:
             return window(middle + rng.normal(0, 3 * step, 2), step, roll + rng.uniform(1.9, 4.4), SIDE)
         angle = roll + (rng.normal(math.pi / 2, 0.4) if kind < 0.7 else rng.uniform(0, 2 * math.pi))

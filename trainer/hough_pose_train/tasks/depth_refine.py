@@ -8,7 +8,7 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from hough_pose.geometry.crop import Crop
+from hough_pose.geometry.crop import Crop, unmirror
 from hough_pose_train.data.dataset import Dataset
 from hough_pose_train.data.view import SAME_HEAD, middles, unlabelled_heads
 from hough_pose_train.tasks.depth_faults import cut_around, degrade
@@ -23,7 +23,7 @@ _NO_HEAD = unlabelled_heads(1)[0]
 class DepthRefineTask:
     def example(self, rng: Generator, data: Dataset) -> dict[str, np.ndarray]:
         view, candidate = data.close_up(rng)
-        focus = candidate.middle
+        focus = candidate.skull_centre
         view = cut_around(rng, view, focus, side_chance=0.18, box_chance=0.12)
         gaps = np.linalg.norm(middles(view.heads) - focus, axis=1)
         gap = gaps.min(initial=np.inf)
@@ -39,7 +39,9 @@ class DepthRefineTask:
         crop = Crop.around(focus + rng.normal(0, 0.007 * roughness, 3), up, mirrored=rng.random() < 0.5)
 
         shape = (head["landmarks"] - head["position"]) @ head["rotation"]
-        rotation, shape, seen = crop.relabel(head["rotation"], shape, head["landmarks_seen"])
+        labels = {"rotation": head["rotation"], "shape": shape, "landmark_confidence": head["landmarks_seen"]}
+        unmirror(rows := {name: np.array([value]) for name, value in labels.items()}, [crop.is_mirrored])
+        (rotation,), (shape,), (seen,) = rows.values()
         depth = crop.sample(view.depth, view.camera)
         degrade(rng, depth, crop.distance)
         return {

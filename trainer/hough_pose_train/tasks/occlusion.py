@@ -9,14 +9,14 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from hough_pose.geometry.face import ANCHOR, FACE_HEIGHT, FACING_CAMERA, INNER_FACE, LANDMARK_COUNT, MEAN_LANDMARKS
+from hough_pose.geometry.face import FACE_CENTRE, FACE_HEIGHT, FACING_CAMERA, INNER_FACE, LANDMARK_COUNT, MEAN_LANDMARKS
 from hough_pose.geometry.resample import as_grey, as_rgb, window
 from hough_pose_train.data.picture import roll_of
 from hough_pose_train.data.pictures import Pictures
 from hough_pose_train.tasks import textures
 from hough_pose_train.tasks.photometry import shaded
 
-_MEAN_FACE = ((MEAN_LANDMARKS - ANCHOR) @ FACING_CAMERA.T)[:, :2] / FACE_HEIGHT
+_MEAN_FACE = ((MEAN_LANDMARKS - FACE_CENTRE) @ FACING_CAMERA.T)[:, :2] / FACE_HEIGHT
 _CIRCLE = np.column_stack([np.cos(np.linspace(0, 2 * np.pi, 24)), np.sin(np.linspace(0, 2 * np.pi, 24))])
 _SQUARE = np.array([(-1.0, -1), (1, -1), (1, 1), (-1, 1)])
 _EYES = (slice(36, 42), slice(42, 48))
@@ -31,12 +31,12 @@ def _turn(angle: float) -> np.ndarray:
 class Occluder:
     """Paints over one face of an image, in place, and keeps track of what is hidden.
 
-    Shapes are in face heights from the face's anchor, with y towards the chin.
+    Shapes are in face heights from the face's centre, with y towards the chin.
     """
 
     def __init__(self, rng: Generator, image: np.ndarray, face: np.void, data: Pictures) -> None:
         self._rng, self._image, self._data = rng, image, data
-        self._anchor, self._size, self._roll = face["anchor"].astype(float), float(face["size"]), roll_of(face)
+        self._anchor, self._size, self._roll = face["face_centre"].astype(float), float(face["size"]), roll_of(face)
         self._axes = _turn(self._roll) * self._size
         points = (face["points"][:LANDMARK_COUNT] - self._anchor) @ self._axes / self._size**2
         self.has_landmarks = bool(np.isfinite(points[INNER_FACE]).all())
@@ -159,7 +159,7 @@ class Occluder:
         middle = np.array([math.cos(angle), 1.3 * math.sin(angle)]) * scale * rng.uniform(0.5, 0.75)
         step = scale * self._size / face["size"]
         linear = _turn(self._roll) * step
-        matrix = np.column_stack([linear, self._pixels(middle) - linear @ face["anchor"]])
+        matrix = np.column_stack([linear, self._pixels(middle) - linear @ face["face_centre"]])
         layer = cv2.warpAffine(as_rgb(other.image), matrix, self._hidden.shape[::-1])
         self._paint(layer, self._filled(_CIRCLE * (0.42 * scale, 0.62 * scale) + middle - (0, 0.08)), 1)
 

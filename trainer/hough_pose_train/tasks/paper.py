@@ -78,10 +78,10 @@ class PaperDepthTask(_PaperTask[Dataset]):
     def _patches(self, rng: Generator, data: Dataset) -> Iterator[Example]:
         for _ in range(_DRAWS):  # Euler angles suit only heads that face the camera, as Biwi's do
             view, focus = data.close_up(rng)
-            if focus.middle[2] < _BIWI_RANGE and (np.abs(_angles(view.heads)) < _BIWI_ANGLES).all():
+            if focus.skull_centre[2] < _BIWI_RANGE and (np.abs(_angles(view.heads)) < _BIWI_ANGLES).all():
                 break
-        depth, camera = at_biwi_focal(cut_around(rng, view, focus.middle, 0, 0.25).depth, view.camera)
-        depth = np.pad(depth * (depth < focus.middle[2] + 0.4), DEPTH_PATCH // 2)
+        depth, camera = at_biwi_focal(cut_around(rng, view, focus.skull_centre, 0, 0.25).depth, view.camera)
+        depth = np.pad(depth * (depth < focus.skull_centre[2] + 0.4), DEPTH_PATCH // 2)
         places = np.argwhere(depth[::3, ::3])[:, ::-1] * 3
         if not len(places):
             return
@@ -110,7 +110,7 @@ class PaperColorTask(_PaperTask[Pictures]):
     def _patches(self, rng: Generator, data: Pictures) -> Iterator[Example]:
         picture, side = data.close_up(rng), 6 * COLOR_PATCH
         step = picture.faces[0]["size"] / LFW_FACE_SIZE * math.exp(rng.normal(0, 0.07))
-        to_picture = window(picture.faces[0]["anchor"], step, rng.normal(0, 0.05), side)
+        to_picture = window(picture.faces[0]["face_centre"], step, rng.normal(0, 0.05), side)
         image, face = as_rgb(warp(picture.image, to_picture, side)), moved(picture.faces, np.linalg.inv(to_picture))[0]
         centres = rng.integers(COLOR_PATCH // 2, side - COLOR_PATCH // 2 + 1, (400, 2))
         middle = np.nan_to_num(face["points"][LANDMARK_COUNT:].mean(0), nan=side / 2)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pkgutil import resolve_name
 from typing import Any
 
 import cv2
@@ -13,16 +14,18 @@ from numpy.random import Generator
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from hough_pose.errors import InputError
+from hough_pose.models.registry import network_entry
 from hough_pose_train.data import TrainingData
-from hough_pose_train.tasks import TASKS
 from hough_pose_train.tasks.task import Example, Task
+from hough_pose_train.teacher import TEACHER
 
 _MOST_FAULTS_IN_A_ROW = 200
 
 
 def stage_task(network: str, loss_weights: Mapping[str, float]) -> Task[Any]:
+    kind: Callable[..., Task[Any]] = resolve_name(network_entry("color_refine" if network == TEACHER else network).task)
     try:
-        return TASKS[network](**loss_weights)
+        return kind(**loss_weights)
     except TypeError as error:
         raise InputError(f"the {network} network's loss has no weights {dict(loss_weights)}: {error}") from error
 

@@ -11,9 +11,9 @@ import yaml
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from hough_pose.errors import InputError
-from hough_pose.estimation.estimator import FINDERS
-from hough_pose.model import Model
+from hough_pose.errors import InputError, naming
+from hough_pose.models.manifest import Model
+from hough_pose.models.registry import components_of
 from hough_pose_train.teacher import TEACHER
 from hough_pose_train.training.optimizer import OPTIMIZERS
 
@@ -89,13 +89,9 @@ def load_recipe(name: str, overrides: Sequence[str] = (), run: Path | None = Non
         raise InputError(f"recipe {path}: {error}") from error
     assert isinstance(recipe, Recipe)
     recipe.init = init or recipe.init
-    networks = tuple(values.network for values in recipe.stages.values())
-    if (
-        networks not in {*FINDERS, (TEACHER,)}
-        or recipe.modality not in ("depth", "color")
-        or recipe.modality not in networks[0]
-    ):
-        raise InputError(f"recipe {path}: modality '{recipe.modality}' with {networks} is not one of {list(FINDERS)}")
+    if (networks := [values.network for values in recipe.stages.values()]) != [TEACHER]:
+        with naming(f"recipe {path}"):
+            components_of(recipe.modality, networks)
     if unknown := {values.optimizer for values in recipe.stages.values()} - set(OPTIMIZERS):
         raise InputError(f"recipe {path}: there is no optimizer '{unknown.pop()}', only {', '.join(OPTIMIZERS)}")
     amounts = {"minutes": recipe.minutes}

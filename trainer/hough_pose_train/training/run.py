@@ -13,14 +13,15 @@ import cv2
 import yaml
 
 from hough_pose.errors import InputError
-from hough_pose.model import MANIFEST
+from hough_pose.models.manifest import MANIFEST
+from hough_pose.models.registry import components_of
 from hough_pose_train.data import open_data
 from hough_pose_train.export.folder import export_model
 from hough_pose_train.teacher import TEACHER
 from hough_pose_train.training.checkpoint import checkpoint_path, load_checkpoint
+from hough_pose_train.training.distributed import distributed_context
 from hough_pose_train.training.loop import train_stage
 from hough_pose_train.training.recipe import RECIPE_FILE, Recipe
-from hough_pose_train.training.team import join_team
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
@@ -41,17 +42,20 @@ def train(recipe: Recipe, data: Path, run: Path, stages: Sequence[str] = (), wor
         return
     _reuse_freed_memory()
     cv2.setNumThreads(1)
-    with join_team(recipe.device) as team:
+    with distributed_context(recipe.device) as context:
         dataset = open_data(recipe.modality, data, recipe.fold, recipe.without)
-        if team.is_leader and left:
+        if context.is_main and left:
             run.mkdir(parents=True, exist_ok=True)
             (run / RECIPE_FILE).write_text(yaml.safe_dump(asdict(recipe), sort_keys=False))
             (run / "run-data.json").write_text(json.dumps({"folder": str(data.resolve()), **dataset.summary}) + "\n")
         for name in left:
-            train_stage(recipe, name, dataset, run, team, workers)
-    if any(stage.network == TEACHER for stage in recipe.stages.values()):
+            train_stage(recipe, name, dataset, run, context, workers)
+    networks = [stage.network for stage in recipe.stages.values()]
+    if networks == [TEACHER]:
         print(f"The teacher is in {run}, for `label`")
-    elif team.is_leader and (recipe.init or all(checkpoint_path(run, name).exists() for name in recipe.stages)):
+    elif not recipe.init and all(one.is_attribute for one in components_of(recipe.modality, networks)):
+        print(f"The stage is in {run}, to `export` --onto a model")
+    elif context.is_main and (recipe.init or all(checkpoint_path(run, name).exists() for name in recipe.stages)):
         export_model(run, run / "model", overwrite=True, data=data)
         print(f"The model is in {run / 'model'}")
 

@@ -14,7 +14,7 @@ _BAR = "{l_bar}{bar}| {remaining} left{postfix}"
 _PICTURES = 16
 
 
-class Journal:
+class TrainingLogger:
     def __init__(self, run: Path, stage: str, seconds: float, budget: float) -> None:
         self._log, self._budget = run / f"{stage}-losses.jsonl", budget
         self._board = SummaryWriter(str(run / "tensorboard" / stage))

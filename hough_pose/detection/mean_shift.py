@@ -8,6 +8,7 @@ import numpy as np
 
 _STEPS, _FLAT_STEPS = 3, 10
 _MOST_SEEDS = 256
+_CROWD = 32  # modes that can use up the seeds, so that the votes which are left need new ones
 
 
 def modes(
@@ -52,7 +53,10 @@ def modes(
 
     squared, weights = squares(seeds), weights.copy()
     closeness = kernel(squared).astype(float)
+    found = 0
     while len(seeds) and (density := closeness.dot(weights))[best := density.argmax()] >= least:
         yield closeness[best] * weights
         weights[squared[best] < separation**2] = 0
-        closeness[best] = 0
+        closeness[best], found = 0, found + 1
+    if found >= _CROWD and len(first) > _MOST_SEEDS:
+        yield from modes(votes, weights, bandwidth, separation, least, is_flat)

@@ -1,29 +1,25 @@
-"""From a capture to heads in the frame that is published."""
+"""Tells the library's pipeline what TF knows, and puts its results in the frame that is published."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from std_msgs.msg import Header
 
-from hough_pose import Estimator, Frame, Head, Tracker
-from hough_pose.estimation.describe import seen_by
+from hough_pose import Frame, Head
 from hough_pose.geometry.camera import Camera
+from hough_pose.pipeline import Observation, Pipeline
 from hough_pose.sources.messages import seconds
 from hough_pose.sources.streams import Capture
 from hough_pose.sources.transforms import Transforms
-from hough_pose.tracking.attention import faced_target
-from hough_pose.tracking.nearest import NearestHead
-from hough_pose_ros.parameters import Parameters
-from hough_pose_ros.tracking_frame import TrackingFrame
+from hough_pose_ros.parameters import NodeSettings
 
 _TF_LEAD = 0.3  # seconds by which TF may be newer than an image; USB cameras deliver in under 0.15
 
 
-class Result(NamedTuple):
+class StampedResult(NamedTuple):
     header: Header
     is_withheld: bool  # `target_frame` cannot be reached, so only what lies in the image may be published
     heads: Sequence[Head]  # in the header's frame
@@ -37,36 +33,32 @@ class Result(NamedTuple):
     troubles: Sequence[str]
 
 
-class Pipeline:
-    """It lasts as long as the node, so that no id is given twice."""
-
-    def __init__(self, estimator: Estimator, parameters: Parameters, namespace: str) -> None:
-        self._parameters = parameters
-        self._tracker, self._nearest = Tracker(estimator, namespace.rstrip("/").replace("/", "_")), NearestHead()
-        self._fixed, self._target = parameters["fixed_frame"], parameters["target_frame"]
-        self._attention_targets = [name for name in parameters["attention_targets"] if name]
+class TfPipeline:
+    def __init__(self, pipeline: Pipeline, settings: NodeSettings) -> None:
+        self._pipeline, self._fixed, self._target = pipeline, settings.fixed_frame, settings.target_frame
+        self._attention_targets = [name for name in settings.attention_targets if name]
         self.frames = tuple(name for name in (self._fixed, self._target, *self._attention_targets) if name)
-        self._tracking_frame = TrackingFrame()
         self._camera_frame_id: str | None = None
 
-    def restart(self, estimator: Estimator) -> None:
-        self._tracker.estimator, self._camera_frame_id = estimator, None
-
-    def __call__(self, capture: Capture, transforms: Transforms) -> Result:
+    def __call__(self, capture: Capture, transforms: Transforms) -> StampedResult:
+        if capture.frame_id != self._camera_frame_id:  # what was tracked is somewhere else now
+            self._camera_frame_id = capture.frame_id
+            self._pipeline.reset()
         lookups = _Lookups(transforms, capture)
         to_target = lookups.to(self._target, "poses are withheld")
         to_fixed = (
             to_target if self._fixed == self._target else lookups.to(self._fixed, "tracking in the camera's frame")
         )
-        heads = in_frame = self._track(capture, to_fixed)
-        if capture.color_view:
-            heads = [seen_by(head, *capture.color_view) for head in heads]
-        if capture.results_from_frame is not None:
-            heads = [head.moved(capture.results_from_frame) for head in heads]
-        nearest, attention = self._nearest.choose(heads), self._attention(heads, lookups)
+        found = {
+            name: lookups.to(name, f"the attention target '{name}' is left out") for name in self._attention_targets
+        }
+        targets = {name: -to[:3, 3] @ to[:3, :3] for name, to in found.items() if to is not None}
+        heads, in_frame, nearest, attention = self._pipeline.track(
+            Observation(capture.frame, capture.results_from_frame, capture.color_view, to_fixed, targets)
+        )
         if to_target is not None:
             heads, nearest = [head.moved(to_target) for head in heads], nearest and nearest.moved(to_target)
-        return Result(
+        return StampedResult(
             header=Header(stamp=capture.header.stamp, frame_id=self._target or capture.frame_id),
             is_withheld=bool(self._target) and to_target is None,
             heads=heads,
@@ -79,25 +71,6 @@ class Pipeline:
             in_frame=in_frame,
             troubles=lookups.troubles,
         )
-
-    def _track(self, capture: Capture, to_fixed: np.ndarray | None) -> list[Head]:
-        if capture.frame_id != self._camera_frame_id:  # what was tracked is somewhere else now
-            self._camera_frame_id = capture.frame_id
-            self._tracker.reset()
-        frame, to_world = capture.frame, capture.results_from_frame
-        if self._fixed:
-            from_results = self._tracking_frame.from_camera(to_fixed, frame.stamp or 0)
-            to_world = from_results if to_world is None else from_results @ to_world
-        frame.world_from_camera, self._tracker.estimator.min_score = to_world, self._parameters["min_score"]
-        return self._tracker.update(frame)
-
-    def _attention(self, heads: Sequence[Head], lookups: _Lookups) -> list[tuple[str, float]]:
-        found = {
-            name: lookups.to(name, f"the attention target '{name}' is left out") for name in self._attention_targets
-        }
-        places = {name: -to[:3, 3] @ to[:3, :3] for name, to in found.items() if to is not None}
-        widest = math.radians(self._parameters["attention_angle"])
-        return [faced_target(head, places, widest) for head in heads]
 
 
 class _Lookups:

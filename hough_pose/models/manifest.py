@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from hough_pose.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_READABLE = (1, FORMAT_VERSION)  # format 1 has no terms, and leaves most settings at the defaults in `tuning`
 MANIFEST = "manifest.json"
-SHIPPED_MODEL = Path(__file__).parent / "shipped_model"
+SHIPPED_MODEL = Path(__file__).parents[1] / "shipped_model"
 
 
 @dataclass(frozen=True)
 class Stage:
     network: str
     arguments: dict[str, Any]  # what the network is built with
-    settings: dict[str, float]  # what the estimator runs it with
+    settings: dict[str, Any]  # what the estimator runs it with: see `tuning`
     outputs: list[str]
     files: dict[str, str]  # by format
     sha256: dict[str, str]  # by format
@@ -30,6 +31,7 @@ class Stage:
 class Model:
     folder: Path
     modalities: dict[str, dict[str, Stage]]
+    terms: dict[str, str] = field(default_factory=dict)  # on which each modality's weights may be used
 
     @classmethod
     def open(cls, folder: str | Path | None = None) -> Model:
@@ -37,20 +39,20 @@ class Model:
         try:
             manifest = json.loads(path.read_bytes())
             version = manifest["format_version"]
-            if version == FORMAT_VERSION:
+            if version in _READABLE:
                 modalities = {
                     modality: {name: Stage(**stage) for name, stage in stages.items()}
                     for modality, stages in manifest["modalities"].items()
                 }
-                return cls(path.parent, modalities)
+                return cls(path.parent, modalities, manifest.get("terms", {}))
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}; a model is a folder with this file in it") from error
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{path}: the manifest is damaged: {error!r}") from error
-        raise InputError(f"{path}: model format {version} is not the {FORMAT_VERSION} that this release reads")
+        raise InputError(f"{path}: model format {version} is not one that this release reads, 1 to {FORMAT_VERSION}")
 
     def save_manifest(self) -> None:
-        manifest = {"format_version": FORMAT_VERSION, "modalities": asdict(self)["modalities"]}
+        manifest = {"format_version": FORMAT_VERSION, "terms": self.terms, "modalities": asdict(self)["modalities"]}
         (self.folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
 
     def read(self, stage: Stage, file_format: str) -> bytes:

@@ -27,5 +27,5 @@ def overview(picture: Picture) -> Picture:
 
 def close_up(image: np.ndarray, faces: np.ndarray, source: str) -> Picture:
     """Upright around the only face of `faces`."""
-    to_image = window(faces[0]["anchor"], faces[0]["size"] / CLOSE_UP_SIZE, roll_of(faces[0]), CLOSE_UP_SIDE)
+    to_image = window(faces[0]["face_centre"], faces[0]["size"] / CLOSE_UP_SIZE, roll_of(faces[0]), CLOSE_UP_SIDE)
     return Picture(warp(image, to_image, CLOSE_UP_SIDE), moved(faces, np.linalg.inv(to_image)), source)

@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 
 from hough_pose.backends.runner import Runner
-from hough_pose.estimation.finder import Effort, Finder, Sight
-from hough_pose.estimation.mean_shift import modes
-from hough_pose.estimation.measurement import Measurement
+from hough_pose.detection.detections import LFW_POINTS, NOBODY, Detections
+from hough_pose.detection.detector import CameraImage, Detector, SearchOptions
+from hough_pose.detection.mean_shift import modes
 from hough_pose.geometry import paper_patches as paper
-from hough_pose.geometry.face import ANCHOR, CENTRE, FACING_CAMERA, LANDMARK_COUNT, MEAN_POINTS
+from hough_pose.geometry.face import CENTRE, FACE_CENTRE, FACING_CAMERA, LANDMARK_COUNT, MEAN_POINTS
 from hough_pose.geometry.face_fit import fit_mean_face
 from hough_pose.geometry.resample import as_rgb
 from hough_pose.geometry.rotations import from_euler, looking_at
@@ -26,7 +26,7 @@ _PRIOR_DISCOUNT = 0.75
 _VOTE_LENGTH = 16.0  # pixels over which a vote's weight falls by e: Dantone's eighth of the face box
 
 
-class _OneStage(Finder):
+class _OneStage(Detector):
     """Patches vote above `threshold`. A mode of `least_votes` has an even chance of being a head."""
 
     def __init__(self, network: Runner, threshold: float, least_votes: float) -> None:
@@ -43,13 +43,13 @@ class _OneStage(Finder):
         centres = np.column_stack([columns, rows]) * paper.STRIDE + patch // 2
         return centres, chances[rows, columns], votes[1:, rows, columns].T
 
-    def _verdict(self, shares: np.ndarray) -> float:
+    def _logit(self, shares: np.ndarray) -> float:
         return math.log(shares.sum() / self._least_votes)
 
 
-class PaperDepthFinder(_OneStage):
-    def find(self, sight: Sight, known: Sequence[Measurement], effort: Effort) -> list[Measurement]:
-        depth, camera = paper.at_biwi_focal(*sight)
+class PaperDepthDetector(_OneStage):
+    def detect(self, image: CameraImage, known: Detections, options: SearchOptions) -> Detections:
+        depth, camera = paper.at_biwi_focal(*image)
         # A patch without a reading at its centre cannot vote, so an empty margin is not worth the pass.
         left, top, width, height = cv2.boundingRect((depth > 0).view(np.uint8))
         margin = paper.DEPTH_PATCH // 2
@@ -57,18 +57,20 @@ class PaperDepthFinder(_OneStage):
         centres, _, votes = self._votes(part[..., None], paper.DEPTH_PATCH)
         ranges = np.pad(part, (0, 2 * margin))[centres[:, 1], centres[:, 0]]
         if not ranges.any():
-            return []
+            return NOBODY
         surface = camera.rays(centres + (left - margin, top - margin)) * ranges[:, None]
         places, angles = (surface + votes[:, :3] * paper.OFFSET_UNIT)[ranges > 0], votes[ranges > 0, 3:]
         found = []
         for shares in modes(places, np.ones(len(places)), _FACE_DIAMETER / 6, 6, self._least_votes, is_flat=True):
             rotation = from_euler(shares @ angles / shares.sum()) @ FACING_CAMERA
             position = shares @ places / shares.sum() - rotation @ CENTRE
-            found.append(Measurement(self._verdict(shares), 0, position, rotation))
-        return found
+            found.append(
+                Detections.of(1, refine_logit=self._logit(shares), search_logit=0, position=position, rotation=rotation)
+            )
+        return Detections.joined(found)
 
 
-class PaperColorFinder(_OneStage):
+class PaperColorDetector(_OneStage):
     """`class_shares` says how common each pose class was in training."""
 
     def __init__(
@@ -77,11 +79,10 @@ class PaperColorFinder(_OneStage):
         super().__init__(network, threshold, least_votes)
         self._class_offsets = -_PRIOR_DISCOUNT * np.log(class_shares)
 
-    def find(self, sight: Sight, known: Sequence[Measurement], effort: Effort) -> list[Measurement]:
-        image = as_rgb(sight.image)
-        centres, chances, votes = self._votes(image, paper.COLOR_PATCH)
+    def detect(self, image: CameraImage, known: Detections, options: SearchOptions) -> Detections:
+        centres, chances, votes = self._votes(as_rgb(image.pixels), paper.COLOR_PATCH)
         if not len(votes):
-            return []
+            return NOBODY
         offsets, class_logits = votes[:, :20].reshape(-1, 10, 2) * paper.POINT_UNIT, votes[:, 20:]
         places = centres[:, None] + offsets
         weights = chances[:, None] * np.exp(-np.linalg.norm(offsets, axis=2) / _VOTE_LENGTH)
@@ -90,8 +91,8 @@ class PaperColorFinder(_OneStage):
             own = shares > 0.05
             points = np.array([_strongest(places[own, index], weights[own, index]) for index in range(10)])
             odds = np.exp((shares @ class_logits / shares.sum() + self._class_offsets).clip(-30, 30))
-            found.append(_posed(sight.camera.rays(points), self._verdict(shares), odds / odds.sum()))
-        return found
+            found.append(_posed(image.camera.rays(points), self._logit(shares), odds / odds.sum()))
+        return Detections.joined(found)
 
 
 def _strongest(votes: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -99,7 +100,7 @@ def _strongest(votes: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return shares @ votes / shares.sum()
 
 
-def _posed(rays: np.ndarray, verdict: float, class_chances: np.ndarray) -> Measurement:
+def _posed(rays: np.ndarray, logit: float, class_chances: np.ndarray) -> Detections:
     """The paper's colour network gives no pose, so the mean face is fitted to its ten points."""
     axes = looking_at(rays.mean(0))
     ahead = rays @ axes
@@ -107,6 +108,9 @@ def _posed(rays: np.ndarray, verdict: float, class_chances: np.ndarray) -> Measu
         np.concatenate([np.full((LANDMARK_COUNT, 2), np.nan), ahead[:, :2] / ahead[:, 2:]]), steps=_FIT_STEPS
     )
     rotation = axes @ fit.rotation
-    position = axes @ np.r_[fit.anchor, 1] / fit.scale - rotation @ ANCHOR
-    found = Measurement(verdict, 0, position, rotation, class_chances=class_chances)
-    return found._replace(lfw_points=found.seen_along(rays, np.zeros(3), MEAN_POINTS[LANDMARK_COUNT:]))
+    position = axes @ np.r_[fit.face_centre, 1] / fit.scale - rotation @ FACE_CENTRE
+    found = Detections.of(
+        1, refine_logit=logit, search_logit=0, position=position, rotation=rotation, class_chances=class_chances
+    )
+    found.points[:, LFW_POINTS] = found.nearest_on_rays(rays, np.zeros(3), MEAN_POINTS[LANDMARK_COUNT:])
+    return found

@@ -1,4 +1,4 @@
-"""Keeps the camera's path continuous, so that tracks survive gaps and jumps in TF."""
+"""Keeps the camera's path continuous, so that tracks survive gaps and jumps in a robot's localisation."""
 
 from __future__ import annotations
 
@@ -14,13 +14,15 @@ _SHORTEST_STEP = 1 / 30  # seconds, since the stamps of a fast camera jitter
 
 
 class TrackingFrame:
-    """It moves with the camera while TF is missing or jumps, and stands still in `fixed_frame` otherwise."""
+    """It moves with the camera while its place is unknown or jumps, and stands still in the fixed frame otherwise."""
 
     def __init__(self) -> None:
-        self._from_camera, self._stamp = np.eye(4), 0.0
+        self._from_camera, self._stamp, self._is_used = np.eye(4), 0.0, False
         self._from_fixed: np.ndarray | None = None
 
-    def from_camera(self, fixed_from_camera: np.ndarray | None, stamp: float) -> np.ndarray:
+    def from_camera(self, fixed_from_camera: np.ndarray | None, stamp: float) -> np.ndarray | None:
+        """None for a camera whose place has never been given."""
+        self._is_used |= fixed_from_camera is not None
         seconds, self._stamp = max(stamp - self._stamp, _SHORTEST_STEP), stamp
         if fixed_from_camera is None:
             self._from_fixed = None
@@ -28,7 +30,7 @@ class TrackingFrame:
             self._from_camera = pose
         else:
             self._from_fixed = self._from_camera @ inverse(fixed_from_camera)
-        return self._from_camera
+        return self._from_camera if self._is_used else None
 
     def _can_reach(self, pose: np.ndarray, seconds: float) -> bool:
         shift = math.dist(pose[:3, 3], self._from_camera[:3, 3])

@@ -14,13 +14,13 @@ from hough_pose.backends.torch_runner import torch_device
 
 
 @dataclass(frozen=True)
-class Team:
+class DistributedContext:
     device: torch.device
     rank: int = 0
     size: int = 1
 
     @property
-    def is_leader(self) -> bool:
+    def is_main(self) -> bool:
         """Only the leader writes files."""
         return self.rank == 0
 
@@ -29,7 +29,7 @@ class Team:
             return network
         return nn.parallel.DistributedDataParallel(network, find_unused_parameters=True)
 
-    def leaders(self, value: float) -> float:
+    def broadcast(self, value: float) -> float:
         """Clocks differ, and every process must take the same number of steps."""
         if self.size == 1:
             return value
@@ -45,15 +45,15 @@ def training_device(name: str) -> torch.device:
 
 
 @contextmanager
-def join_team(device_name: str) -> Iterator[Team]:
+def distributed_context(device_name: str) -> Iterator[DistributedContext]:
     device = training_device(device_name)
     if not distributed.is_torchelastic_launched():
-        yield Team(device)
+        yield DistributedContext(device)
         return
     if device.type == "cuda":
         torch.cuda.set_device(device)
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
-        yield Team(device, distributed.get_rank(), distributed.get_world_size())
+        yield DistributedContext(device, distributed.get_rank(), distributed.get_world_size())
     finally:
         distributed.destroy_process_group()

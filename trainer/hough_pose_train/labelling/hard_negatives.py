@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 
 from hough_pose.backends.runner import Runner
-from hough_pose.estimation.spots import find_spots
+from hough_pose.detection.color_search import find_spots
 from hough_pose.geometry.resample import as_grey
-from hough_pose_train.data.picture import Picture, decoy_at, is_on_a_face
-from hough_pose_train.labelling.cuts import CLOSE_UP_SIZE, close_up
+from hough_pose.models.tuning import ColorTuning
+from hough_pose_train.data.picture import Picture, is_on_a_face, negative_at
+from hough_pose_train.labelling.crops import CLOSE_UP_SIZE, close_up
 
 _MOST_A_PHOTO = {"objects": 24, "pointing04": 1}  # pets are few and the likeliest mistake; Pointing'04 repeats itself
 _USUAL_MOST = 5
@@ -20,15 +22,15 @@ _CLUTTER_A_PHOTO = {"objects": 8, "rooms": 1, "wider": 1}
 _LEAST_SHARE = 0.03
 
 
-def decoys(rng: Generator, picture: Picture, search: Runner) -> Iterator[Picture]:
+def negatives(rng: Generator, picture: Picture, search: Runner, tuning: ColorTuning) -> Iterator[Picture]:
     """The search's worst mistakes in a fully labelled picture."""
     image, faces = picture.image, picture.faces
     if picture.source == "rooms":
         image = np.ascontiguousarray(np.rot90(image, int(rng.integers(4)) * (rng.random() < 0.5)))
-    spots = find_spots(search, as_grey(image), _LEAST_SHARE)
-    wrong = [spot for spot in spots if not is_on_a_face(spot.anchor, spot.size, faces)]
+    spots = find_spots(search, as_grey(image), replace(tuning, least_share=_LEAST_SHARE))
+    wrong = [spot for spot in spots if not is_on_a_face(spot.face_centre, spot.size, faces)]
     for spot in wrong[: _MOST_A_PHOTO.get(picture.source, _USUAL_MOST)]:
-        yield close_up(image, decoy_at(spot.anchor, spot.size), f"{picture.source}_decoy")
+        yield close_up(image, negative_at(spot.face_centre, spot.size), f"{picture.source}_negative")
 
 
 def clutter(rng: Generator, picture: Picture) -> Iterator[Picture]:
@@ -36,6 +38,6 @@ def clutter(rng: Generator, picture: Picture) -> Iterator[Picture]:
     sides, faces = np.array(picture.image.shape[1::-1]), picture.faces
     for _ in range(_CLUTTER_A_PHOTO.get(picture.source, 0)):
         size = math.exp(rng.uniform(math.log(CLOSE_UP_SIZE * 0.7), math.log(max(sides.min() / 2, CLOSE_UP_SIZE))))
-        anchor = size + rng.random(2) * (sides - 2 * size)
-        if (np.abs(faces["anchor"] - anchor).max(1) > size + faces["size"] / 2).all():
-            yield close_up(picture.image, decoy_at(anchor, size), "clutter")
+        face_centre = size + rng.random(2) * (sides - 2 * size)
+        if (np.abs(faces["face_centre"] - face_centre).max(1) > size + faces["size"] / 2).all():
+            yield close_up(picture.image, negative_at(face_centre, size), "clutter")

@@ -1,4 +1,4 @@
-"""Compares RGB-D with its two halves on the same frames."""
+"""Compares RGB-D with each modality alone on the same frames."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from hough_pose import Estimator, Frame
-from hough_pose.estimation.color_finder import on_one_ray
+from hough_pose.detection.color import on_one_ray
 from hough_pose.geometry.rotations import angle_between, inverse
 from hough_pose_train.evaluation.recordings import Figures
 
 _FRONTAL = np.cos(np.radians(45))
 
 
-def compare_halves(estimator: Estimator, frames: Iterable[tuple[Frame, np.ndarray]], is_still: bool) -> Figures:
+def modality_ablation(estimator: Estimator, frames: Iterable[tuple[Frame, np.ndarray]], is_still: bool) -> Figures:
     """Each frame comes with its true rotation, or if the head `is_still` with the camera's rotation in the world."""
     lost, disagreements, rows = 0, [], []
     for frame, known in frames:
@@ -24,7 +24,8 @@ def compare_halves(estimator: Estimator, frames: Iterable[tuple[Frame, np.ndarra
         by_color = [
             one.moved(inverse(frame.color_from_depth)) for one in estimator.estimate(replace(frame, depth=None))
         ]
-        lost += sum(not any(on_one_ray(one.middle, head.middle, 0.15) for head in both) for one in by_depth + by_color)
+        alone, fused = (np.reshape([head.middle for head in heads], (-1, 3)) for heads in (by_depth + by_color, both))
+        lost += int(np.sum(~on_one_ray(alone, fused, 0.15).any(1)))
         rows.append([heads[0].rotation if heads else np.full((3, 3), np.nan) for heads in (by_depth, by_color, both)])
         rows[-1].append(known)
         if by_depth and by_color:

@@ -1,0 +1,1 @@
+"""Stages that run on the faces that were found, each of which fills in more of a Head."""

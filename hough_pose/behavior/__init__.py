@@ -1,0 +1,1 @@
+"""What tracked heads mean to a robot."""

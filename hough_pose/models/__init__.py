@@ -1,0 +1,1 @@
+"""What a model folder holds, and what each of its networks is."""
