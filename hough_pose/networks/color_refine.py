@@ -36,6 +36,8 @@ class ColorVoting(RefineNetwork):
         nn.init.normal_(self.vote_points.weight, std=0.005)
         self.add_voting(coarse_width, color_crop.OFFSETS.reshape(6, -1).mean(1), sectors=1)
         self.vote_clear = nn.Conv2d(fine_width, 4, 1) if sees_covers else None
+        if self.vote_clear is not None:
+            self.vote_clear.bias = nn.Parameter(torch.full((4,), 3.0))  # most patches are clear
         offsets = color_crop.OFFSETS.reshape(_PATCHES + 2, -1).mean(1)[1:-1]
         self.add_constants(
             patch_places=np.reshape(np.meshgrid(offsets, offsets), (2, 1, -1)),

@@ -47,12 +47,12 @@ class RefineNetwork(Network):
         )
 
     def count_votes(self, patches: Tensor) -> dict[str, Tensor]:
-        attention, verdicts, ballots = self.vote(patches).split([1, 1 + self.sectors, self.sectors * _VOTE_SIZE], 2)
+        attention, logits, ballots = self.vote(patches).split([1, 1 + self.sectors, self.sectors * _VOTE_SIZE], 2)
         attention = attention.softmax(1)
-        verdict = (attention * verdicts).sum(1)
+        pooled = (attention * logits).sum(1)
         ballots = ballots.unflatten(2, (self.sectors, _VOTE_SIZE)).transpose(1, 2) + self.vote_origins
         rotations, positions, log_scales = ballots.split([6, 3, 2], 3)
-        votes = PoseVotes(verdict[:, 1:], rotations, positions, log_scales.clamp(-6.0, 1.5))
+        votes = PoseVotes(pooled[:, 1:], rotations, positions, log_scales.clamp(-6.0, 1.5))
         mode = strongest_mode(votes)
 
         # The read-out is linear, so pooling the patches first equals pooling their votes for the landmarks.
@@ -66,7 +66,7 @@ class RefineNetwork(Network):
         sizes = mode.log_scales.detach().exp()[:, :, None].expand(-1, 2, 3).flatten(1) * self.units / 2
         factor = factor * sizes[..., None]
         return {
-            "logit": verdict[:, 0],
+            "logit": pooled[:, 0],
             "rotation": mode.rotation,
             "position": mode.position * POSITION_UNIT,
             "covariance": factor @ factor.transpose(1, 2) * _TO_GAUSSIAN,

@@ -45,6 +45,7 @@ class Recipe:
     stages: dict[str, StageRecipe]
     init: str = ""  # a model to fine-tune: a folder, or `shipped`
     fine_tuning_rate: float = 0.1  # as a share of each stage's learning rate
+    preserve: bool = True  # when fine-tuning, keep the landmarks and batch statistics near the original's
     fold: int = 0  # of LFW, to leave out
     without: list[str] = field(default_factory=list)  # Biwi sequences to leave out
 

@@ -38,13 +38,18 @@ class TrainingState:
         self._parts: dict[str, Any] = {"network": self.network, "average": self._average, "optimizer": self._optimizer}
         self.step, self.seconds = 0, 0.0
 
-    def _start_from(self, model_name: str, name: str) -> torch.nn.Module:
+    def _start_from(self, model_name: str, name: str) -> torch.nn.Module | None:
+        """The original, if it is to be preserved."""
         model = open_model(model_name)
         stage = model.modalities.get(self._recipe.modality, {}).get(name)
-        if not stage or (stage.network, stage.arguments) != (self._stage.network, self._stage.arguments):
+        ours = self.network.state_dict()  # which may have further layers
+        theirs = load_weights(model, stage) if stage and stage.network == self._stage.network else {}
+        if not stage or not theirs or any(key not in ours or ours[key].shape != theirs[key].shape for key in theirs):
             raise InputError(f"{model.folder} has no {self._stage.network} network with {self._stage.arguments}")
-        self.network.load_state_dict(load_weights(model, stage))
+        self.network.load_state_dict(ours | theirs)
         self._history = stage.training["history"]
+        if not self._recipe.preserve:
+            return None
         for layer in self.network.modules():  # one short recording would skew their statistics
             if isinstance(layer, torch.nn.BatchNorm2d):
                 layer.eval()
