@@ -14,6 +14,7 @@ from hough_pose_train.tasks.depth_refine import DepthRefineTask
 from hough_pose_train.tasks.depth_search import DepthSearchTask
 from hough_pose_train.training.batches import Batches
 from hough_pose_train.training.checkpoint import checkpoint_path, load_checkpoint
+from hough_pose_train.training.muon import MatrixMuon
 from hough_pose_train.training.optimizer import Muon
 
 
@@ -136,3 +137,16 @@ def test_a_finished_run_is_left_alone_and_cannot_change_its_start(run, biwi, cap
     assert "began from random weights" in capsys.readouterr().err
     assert main([*command, "--minutes=1", "--set=stages.refine.arguments.widths=[8,8,8,8]"]) == 1
     assert before == ((out / "run-data.json").read_bytes(), (out / "run-recipe.yaml").read_bytes())
+
+
+@pytest.mark.parametrize("shape", [(8, 20), (20, 8)])
+def test_muon_takes_the_steps_of_torch_s_own(shape):
+    torch.manual_seed(0)
+    ours, theirs = (start := torch.randn(shape)).clone(), start.clone()
+    optimizers = MatrixMuon([ours], 0.1), torch.optim.Muon([theirs], 0.1, 0.1, 0.9, adjust_lr_fn="match_rms_adamw")
+    optimizers[0].param_groups[0]["lr"] = 0.1
+    for _ in range(3):
+        ours.grad = theirs.grad = torch.randn(shape)
+        for optimizer in optimizers:
+            optimizer.step()
+    assert (ours - theirs).norm() < 0.05 * (theirs - start).norm()

@@ -1,4 +1,4 @@
-"""The processes that `torchrun` started, or this one alone."""
+"""Where training runs: its device, and the processes that `torchrun` started or this one alone."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 import torch
 from torch import distributed, nn
@@ -36,6 +37,13 @@ class DistributedContext:
         shared = torch.tensor(value, dtype=torch.float64, device=self.device)
         distributed.broadcast(shared, 0)
         return shared.item()
+
+
+@cache
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def training_device(name: str) -> torch.device:

@@ -12,7 +12,7 @@ import torch
 from hough_pose_train.data import TrainingData
 from hough_pose_train.training.batches import Batches, batch_loader, stage_task
 from hough_pose_train.training.checkpoint import checkpoint_path
-from hough_pose_train.training.distributed import DistributedContext
+from hough_pose_train.training.distributed import DistributedContext, has_fast_bfloat16
 from hough_pose_train.training.echoing import Batch, echoed
 from hough_pose_train.training.logger import TrainingLogger
 from hough_pose_train.training.recipe import Recipe
@@ -20,12 +20,6 @@ from hough_pose_train.training.state import TrainingState
 
 _CHECKPOINT_SECONDS = 60
 _EXAMPLES_FOR_STATISTICS = 512
-
-
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
 
 
 def train_stage(
@@ -53,7 +47,7 @@ def train_stage(
         while state.seconds < budget:
             batch = next(batches)
             # Not under torch.compile: in torch 2.13 its CPU gradients for the search network are wrong.
-            with torch.autocast(device.type, torch.bfloat16, _has_fast_bfloat16(device)):
+            with torch.autocast(device.type, torch.bfloat16, has_fast_bfloat16(device)):
                 outputs = network(*(batch[key] for key in inputs))
                 forgetting = state.forgetting(outputs, [batch[key] for key in inputs])
             losses = task.losses(outputs, batch) | forgetting

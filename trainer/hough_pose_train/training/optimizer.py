@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from hough_pose.networks.layers import Network
+from hough_pose_train.training.muon import MatrixMuon
 
 _WARM_UP_STEPS, _DECAY_SHARE = 100, 0.6
 _BACKBONE_RATE, _LAYER_DECAY = 0.1, 0.85
@@ -44,14 +45,14 @@ class Muon(Optimizer):
         named = dict(network.named_parameters())
         self._kernels = [value for name, value in named.items() if value.ndim == 4 and not name.startswith("vote")]
         others = [value for value in named.values() if not any(value is kernel for kernel in self._kernels)]
-        # torch's Muon takes only matrices, so it is given flat views that share the kernels' memory.
+        # Muon takes only matrices, so it is given flat views that share the kernels' memory.
         self._matrices = [_as_matrix(kernel.detach()) for kernel in self._kernels]
         groups = [
             {"params": [value for value in others if value.ndim > 1], "weight_decay": weight_decay},
             {"params": [value for value in others if value.ndim <= 1], "weight_decay": 0.0},
         ]
         self._parts = [
-            torch.optim.Muon(self._matrices, weight_decay=weight_decay, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+            MatrixMuon(self._matrices, weight_decay),
             torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True),
         ]
 
