@@ -1,4 +1,5 @@
 import os
+import signal
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,12 @@ from hough_pose.sources.recording import open_recordings
 from hough_pose_ros.loopback import loopback_environment
 
 os.environ.update(loopback_environment())
+
+
+@pytest.fixture(autouse=True)
+def heeds_ctrl_c():
+    """A shell's background jobs ignore it, and so would the commands under test."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

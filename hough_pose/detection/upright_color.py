@@ -1,8 +1,9 @@
-"""Runs a colour model whose search knows only upright faces, as those of 0.2.0 do."""
+"""Runs a colour model whose search knows only upright faces."""
 
 from __future__ import annotations
 
 import math
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from hough_pose.detection.color_search import find_spots
 from hough_pose.detection.detections import Detections
 from hough_pose.detection.detector import CameraImage, SearchOptions
 from hough_pose.detection.proposal import Proposal
+from hough_pose.geometry.resample import halved
 
 _SURE_OF_THE_TURN = 3.0  # log-odds of a face that shows which way up the camera is
 _QUARTER_TURNS = (None, cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)
@@ -31,11 +33,16 @@ class UprightColorDetector(ColorDetector):
         found = self._confirmed(image, self._proposals(image, grey, factor, turns, 0), known, options.is_thorough)
 
         sure_ups = found.rotation[found.logit > _SURE_OF_THE_TURN, :, 2]
-        if len(sure_ups) or len(options.ups) or not options.is_thorough:
-            more, prior = set(map(_quarter_turn, sure_ups)) - turns, 0.0
-        else:
-            more, prior = {1, 2, 3}, self._tuning.turned_camera
-        return Detections.joined([found, self.refine(image, self._proposals(image, grey, factor, more, prior))])
+        likely = set(map(_quarter_turn, sure_ups)) - turns
+        proposals = self._proposals(image, grey, factor, likely, 0)
+        if options.is_thorough:
+            if len(sure_ups) or len(options.ups):  # the camera's turn is known, and few people lie down far away
+                grey, factor = halved(grey, 1), factor * 2
+            proposals += self._proposals(image, grey, factor, {1, 2, 3} - turns - likely, self._tuning.turned_camera)
+        if len(sure := found[found.logit > _SURE_OF_THE_TURN]):
+            is_new = ~self._is_same_head(np.reshape([one.skull_centre for one in proposals], (-1, 3)), sure).any(1)
+            proposals = list(compress(proposals, is_new))
+        return Detections.joined([found, self.refine(image, proposals)])
 
     def _proposals(
         self, image: CameraImage, grey: np.ndarray, factor: int, turns: set[int], prior: float

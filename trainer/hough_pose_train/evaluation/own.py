@@ -35,7 +35,8 @@ def _matched(labelled: Sequence[Labels], heads: Sequence[Head]) -> Iterator[tupl
 
 
 def own_figures(estimator: Estimator, recording: OwnRecording) -> Figures:
-    frames, labelled, reported, posed, pairs = 0, 0, 0, 0, []
+    frames = labelled = reported = posed = 0
+    pairs: list[tuple[Labels, Head]] = []
     for frame, all_labels in recording.labelled_frames():
         placed = [one for one in all_labels if one.keys() & {"position", "box", "pixels", "lfw_points"}]
         heads = estimator.estimate(frame)

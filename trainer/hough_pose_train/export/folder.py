@@ -119,7 +119,9 @@ def _export_stage(state: dict[str, Any], folder: Path, data: Path | None) -> Sta
 
 def _calibration(network: Network, state: dict[str, Any], data: Path) -> list[dict[str, Any]]:
     dataset = open_data(state["modality"], data, state.get("fold", 0), state.get("without", ()))
-    batches = Batches(stage_task(state["stage"]["network"], {}), dataset, _CALIBRATION_BATCH, (0,))
+    batches = Batches(
+        stage_task(state["stage"]["network"], state["stage"].get("task", {})), dataset, _CALIBRATION_BATCH, (0,)
+    )
     kinds = {name: example.numpy().dtype for name, example in network.example_inputs().items()}
     return [
         {name: batch[name].astype(kind) for name, kind in kinds.items()}

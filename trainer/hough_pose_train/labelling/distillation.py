@@ -116,7 +116,7 @@ def label_shards(teacher: Network, root: Path) -> int:
     count = 0
     for folder in tqdm(folders, "labelling"):
         shard = PictureShard(folder, is_taught=False)
-        faces, pictures = np.array(shard.faces), [shard[index] for index in shard.close_ups]
+        faces, pictures = np.array(shard.faces), [shard[index] for index in shard.close_ups.tolist()]
         rows = shard.face_starts[shard.close_ups]
         is_face = faces["presence"][rows] == 1
         if is_face.any():

@@ -29,7 +29,7 @@ def find_meshes(images: Sequence[np.ndarray], mediapipe: MediaPipe) -> np.ndarra
         source, target = Path(scratch, "images.npy"), Path(scratch, "meshes.npy")
         np.save(source, [view for image in images for view in (image, image[:, ::-1])])
         script = Path(__file__).with_name("face_mesh_script.py")
-        command = [mediapipe.python, "-I", script, mediapipe.model, source, target]
+        command: list[Path | str] = [mediapipe.python, "-I", script, mediapipe.model, source, target]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode:
             raise InputError(f"{mediapipe.python} could not run MediaPipe: {done.stderr.strip().splitlines()[-1]}")

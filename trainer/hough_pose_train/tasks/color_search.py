@@ -29,6 +29,11 @@ _CELLS = tuple((x, y) for y in _PLACES for x in _PLACES)
 
 
 class ColorSearchTask:
+    """Without `every_roll`, faces are within 50 degrees of upright, and the image is turned to find the others."""
+
+    def __init__(self, every_roll: bool = True) -> None:
+        self._every_roll = every_roll
+
     def example(self, rng: Generator, data: Pictures) -> dict[str, np.ndarray]:
         picture = data.overview(rng)
         to_picture = self._window(rng, picture)
@@ -62,7 +67,7 @@ class ColorSearchTask:
 
     def _roll(self, rng: Generator) -> float:
         """Most cameras and heads are upright, so that is where the network should be best."""
-        kind = rng.random()
+        kind = rng.random() if self._every_roll else rng.uniform(0.4, 0.84)
         if kind < 0.72:
             return rng.normal(0, 0.12) + (rng.integers(1, 4) * math.pi / 2 if kind < 0.12 else 0)
         return rng.uniform(-0.9, 0.9) if kind < 0.84 else rng.uniform(0, 2 * math.pi)
@@ -79,6 +84,8 @@ class ColorSearchTask:
             step = face["size"] / (size := self._size(rng, face))
             middle = face["face_centre"] + rng.uniform(-1, 1, 2) * (_TILE / 2 - size / 3) * step
             return window(middle, step, roll, _TILE, mirrored)
+        if not len(picture.faces) and rng.random() < 0.3:
+            roll += rng.integers(4) * math.pi / 2
         middle = rng.uniform(0.1, 0.9, 2) * picture.image.shape[1::-1]
         return window(middle, math.exp(rng.uniform(-0.4, 1.5)), roll, _TILE, mirrored)
 
@@ -86,7 +93,9 @@ class ColorSearchTask:
         """Fades a face or a negative into the tile at a roll of its own, so that the scene does not give it away."""
         face = close_up.faces[0]
         size, place = self._size(rng, face), rng.uniform(0.12, 0.88, 2) * _TILE
-        roll = roll_of(face) + (self._roll(rng) if rng.random() < 0.6 else rng.uniform(0, 2 * math.pi))
+        roll = roll_of(face) + (
+            rng.uniform(0, 2 * math.pi) if self._every_roll and rng.random() < 0.4 else self._roll(rng)
+        )
         to_picture = window(face["face_centre"], face["size"] / size, roll, _TILE, rng.random() < 0.5)
         to_picture[:2, 2] -= to_picture[:2, :2] @ (place - _TILE / 2)
         radius = size * rng.uniform(0.75, 0.95)

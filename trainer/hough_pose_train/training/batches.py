@@ -22,12 +22,12 @@ from hough_pose_train.teacher import TEACHER
 _MOST_FAULTS_IN_A_ROW = 200
 
 
-def stage_task(network: str, loss_weights: Mapping[str, float]) -> Task[Any]:
+def stage_task(network: str, options: Mapping[str, Any]) -> Task[Any]:
     kind: Callable[..., Task[Any]] = resolve_name(network_entry("color_refine" if network == TEACHER else network).task)
     try:
-        return kind(**loss_weights)
+        return kind(**options)
     except TypeError as error:
-        raise InputError(f"the {network} network's loss has no weights {dict(loss_weights)}: {error}") from error
+        raise InputError(f"the {network} network's task has no weights or options {dict(options)}: {error}") from error
 
 
 @dataclass

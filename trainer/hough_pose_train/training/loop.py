@@ -27,7 +27,7 @@ def train_stage(
 ) -> None:
     """Trains until the stage's share of the minutes is spent, counting what its checkpoint already had."""
     stage, path, device = recipe.stages[name], checkpoint_path(run, name), context.device
-    state, task = TrainingState(recipe, name, device), stage_task(stage.network, stage.loss_weights)
+    state, task = TrainingState(recipe, name, device), stage_task(stage.network, stage.loss_weights | stage.task)
     inputs = list(state.network.example_inputs())
     if path.exists():
         state.restore(path)

@@ -32,6 +32,7 @@ class StageRecipe:
     weight_decay: float
     optimizer: str = "muon"
     loss_weights: dict[str, float] = field(default_factory=dict)
+    task: dict[str, Any] = field(default_factory=dict)  # how its examples are made
     int8: bool = False
     echoes: int = 1  # how often each example is trained on; more than 1 keeps a GPU busy
 
@@ -71,6 +72,8 @@ def _continuing(written: dict[str, Any], run: Path | None, init: str) -> dict[st
     for name, stage in theirs.items():
         ours[name] |= {key: stage[key] for key in ("arguments", "settings")}
         ours[name]["share"] = stage.get("share", ours[name]["share"] / total)
+    if written["modality"] == "color" and list(theirs) == ["search", "refine"]:
+        ours["search"]["task"] = {"every_roll": False}
     return written | {"stages": {name: ours[name] for name in theirs}}
 
 
