@@ -37,11 +37,11 @@ class HeadPoseNode(LifecycleNode):
         for service in self.services:
             if service.srv_type is ChangeState:
                 service.callback = partial(self._change_state_or_refuse, service.callback)
-        self._parameters, self._diagnostics = Parameters(self), Diagnostics(self)
+        self._declared, self._diagnostics = Parameters(self), Diagnostics(self)
         self._pipeline: Pipeline | None = None  # it lasts as long as the node, so that no id is given twice
         self._while_active = ExitStack()
         self._failure: Exception | None = None
-        self._is_starting = self._parameters.settings.autostart
+        self._is_starting = self._declared.settings.autostart
         for transition in (self.trigger_configure, self.trigger_activate) if self._is_starting else ():
             transition()
             if self._failure:
@@ -104,14 +104,14 @@ class HeadPoseNode(LifecycleNode):
         if self._pipeline:
             self._pipeline.reload()
         else:
-            self._pipeline = Pipeline(self._parameters.settings, self.get_namespace().rstrip("/").replace("/", "_"))
+            self._pipeline = Pipeline(self._declared.settings, self.get_namespace().rstrip("/").replace("/", "_"))
         self._diagnostics.device, self._diagnostics.state = self._pipeline.estimator.device, "inactive"
 
     def _activate(self) -> None:
         assert self._pipeline
         estimator, settings, keep = (
             self._pipeline.estimator,
-            self._parameters.settings,
+            self._declared.settings,
             self._while_active.enter_context,
         )
         self._tf_pipeline, self._scale_check = TfPipeline(self._pipeline, settings), DepthScaleCheck(estimator)
@@ -126,7 +126,7 @@ class HeadPoseNode(LifecycleNode):
     def _process(self, capture: Capture) -> None:
         assert self._pipeline
         start, streams = time.monotonic(), self._inputs.streams
-        self._pipeline.settings = self._parameters.settings
+        self._pipeline.settings = self._declared.settings
         self._outputs.publish(result := self._tf_pipeline(capture, streams.transforms))
         end, age = time.monotonic(), self.get_clock().now().nanoseconds * 1e-9 - seconds(capture.header.stamp)
         troubles = [*result.troubles, *self._scale_check.troubles(capture.frame, end)]
