@@ -22,8 +22,8 @@ def test_no_test_photo_can_reach_training(photo_sets):
         ("lfw", "300w", "aflw2000", "wider", "rooms", "objects", "pointing04", "fairface"), 1
     ) | {"cofw": 2}
     assert {photo.name for photo in photos if photo.source == "300w_lp"} == {"AFW_3_1_0", "HELEN_1_1_0"}
-    counts = {"lfw": 2, "300w": 1, "300w_lp": 2, "wider": 1, "rooms": 1, "objects": 1, "pointing04": 1, "fairface": 1}
-    assert [photo.source for photo in photos if photo.is_validation] == ["rooms"]
+    counts = {"lfw": 2, "300w": 1, "300w_lp": 1, "wider": 1, "rooms": 1, "objects": 1, "pointing04": 1, "fairface": 1}
+    assert [photo.source for photo in photos if photo.is_validation] == ["300w_lp", "rooms"]
     assert Pictures(photo_sets).summary.items() >= {f"{name}_overviews": n for name, n in counts.items()}.items()
 
 
@@ -44,7 +44,11 @@ def test_every_protocol_scores_the_labels_own_maker_as_right(photo_sets, tmp_pat
 
 def test_validation_scores_no_photo_whose_figures_are_reported(photo_sets, tmp_path):
     assert main(["evaluate", "--validation", f"--data={photo_sets}", f"--out={tmp_path}/report"]) == 0
-    assert list(json.loads((tmp_path / "report/report.json").read_text())) == ["rooms, validation"]
+    report = json.loads((tmp_path / "report/report.json").read_text())
+    assert {(name.split()[0].strip(","), name.split()[-1]) for name in report} == {
+        ("300w_lp", "validation"),
+        ("rooms", "validation"),
+    }
 
 
 @pytest.mark.parametrize("side", [(-1, 0), (1, 0), (0, -1), (0, 1)])
