@@ -30,7 +30,7 @@ def rooms(pack_path, tmp_path_factory):
 
 def test_rooms_give_tiles_heads_and_mined_negatives_from_every_sensor(rooms):
     views = views_in(rooms)
-    gaps = [np.linalg.norm(middles(v.heads) - v.focus.middle, axis=1).min(initial=1) for v in views if v.focus]
+    gaps = [np.linalg.norm(middles(v.heads) - v.focus.skull_centre, axis=1).min(initial=1) for v in views if v.focus]
     assert {view.sensor for view in views} == set(SENSOR_KINDS)
     assert sum(view.focus is None for view in views) == 15 * 5
     assert {gap < 0.001 for gap in gaps if not 0.001 <= gap < 0.13} == {True, False}

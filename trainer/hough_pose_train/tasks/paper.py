@@ -67,7 +67,7 @@ class _PaperTask(ABC, Generic[Data]):
 def _patch(image: np.ndarray, is_foreground: bool, targets: np.ndarray, pose_class: float = np.nan) -> Example:
     known = 1 if is_foreground else np.nan
     return {
-        "image": image.copy(),  # a view would keep the whole frame in the pool
+        "image": image.astype(np.float32),  # a view would keep the whole frame in the pool
         "is_foreground": np.array(is_foreground),
         "targets": targets * known,
         "pose_class": np.array(pose_class * known),
