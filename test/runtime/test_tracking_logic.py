@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
+from helpers import degrees_between
 from hough_pose import Tracker
+from hough_pose.estimation.estimator import FrameDetections
+from hough_pose.geometry.face import FACING_CAMERA
 from hough_pose.settings import Settings
 from hough_pose.tracking.association import Viewpoint, associate
 from scripted import ScriptedEstimator, blank_frame, heads_at
@@ -84,3 +87,17 @@ def test_people_who_pass_each_other_unseen_keep_their_ids():
         return heads_at() if 0.75 < stamp < 1.25 else heads_at((stamp - 1, 0, 2), (1 - stamp, 0, 2.15))
 
     assert ids_over(np.arange(45) / 30, script)[-1] == ["h1", "h2"]
+
+
+def test_slow_frames_average_both_flips_however_their_difference_changes():
+    class Lopsided(ScriptedEstimator):
+        def follow(self, frame, proposals, flip):
+            return FrameDetections(heads=heads_at((0, 0, 1), yaw=flip * 10 * frame.stamp)[: len(proposals)])
+
+        def search(self, frame, known, is_thorough):
+            return known if len(known.heads) else super().search(frame, known, is_thorough)
+
+    tracker = Tracker(Lopsided(lambda stamp: heads_at((0, 0, 1))))
+    for stamp in np.arange(6) / 4:
+        (head,) = tracker.update(blank_frame(stamp))
+        assert degrees_between(head.rotation, FACING_CAMERA) < 0.01
