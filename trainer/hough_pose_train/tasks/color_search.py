@@ -39,7 +39,7 @@ class ColorSearchTask:
         to_picture = self._window(rng, picture)
         image = warp(as_grey(picture.image), to_picture, _TILE)
         faces = self._moved(picture.faces, to_picture)
-        if rng.random() < 0.4:
+        if rng.random() < 0.55:
             faces = self._paste(rng, data.close_up(rng), image, faces)
         margins = np.abs(faces["face_centre"] - _TILE / 2).max(1) - _TILE / 2
         is_usable = (faces["presence"] == 1) & (faces["size"] > SMALLEST_SIZE) & (faces["size"] < LARGEST_SIZE)
@@ -92,7 +92,8 @@ class ColorSearchTask:
     def _paste(self, rng: Generator, close_up: Picture, image: np.ndarray, faces: np.ndarray) -> np.ndarray:
         """Fades a face or a negative into the tile at a roll of its own, so that the scene does not give it away."""
         face = close_up.faces[0]
-        size, place = self._size(rng, face), rng.uniform(0.12, 0.88, 2) * _TILE
+        # The larger of two sizes, since the scenes have plenty of small faces and those are too small to cover.
+        size, place = max(self._size(rng, face), self._size(rng, face)), rng.uniform(0.12, 0.88, 2) * _TILE
         roll = roll_of(face) + (
             rng.uniform(0, 2 * math.pi) if self._every_roll and rng.random() < 0.4 else self._roll(rng)
         )
@@ -116,7 +117,7 @@ class ColorSearchTask:
         index = np.flatnonzero(is_large)[-1] if is_large.any() else None
         spot = negative_at(rng.random(2) * _TILE, rng.uniform(30, 90))[0] if index is None else faces[index]
         occluder = Occluder(rng, image, spot, data)
-        if rng.random() < (0.55 if occluder.has_landmarks else 0.2):
+        if rng.random() < (0.8 if occluder.has_landmarks else 0.35):
             occluder.add_any()
         if rng.random() < 0.1:
             image[:] = blurred(rng, image, 3)

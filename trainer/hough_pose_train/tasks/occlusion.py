@@ -52,7 +52,7 @@ class Occluder:
         return ~self.hides(self._pixels(self._points))
 
     def add_any(self) -> None:
-        kinds: dict[Callable[[], None], float] = {self._slab: 36, self._hand: 16, self._blob: 8, self._other_head: 5}
+        kinds: dict[Callable[[], None], float] = {self._slab: 50, self._hand: 16, self._blob: 8, self._other_head: 5}
         if self.has_landmarks:
             kinds |= {self._mask: 20, self._glasses: 6, self._hair: 5, self._hat: 4}
         chances = np.cumsum(list(kinds.values()))
