@@ -31,8 +31,9 @@ _CLOSE_UP_SHARES = {
     "fairface_box": 0.0,  # its box is a guess, so it waits for a teacher
     "pointing04": 2.5,
     "pointing04_box": 0.7,
-    "wider_negative": 9.0,
-    "rooms_negative": 3.5,
+    "mistake": 11.0,
+    "wider_negative": 6.0,
+    "rooms_negative": 2.0,
     "objects_negative": 3.0,
     "pointing04_negative": 0.3,
     "clutter": 2.5,

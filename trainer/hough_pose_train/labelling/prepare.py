@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from hough_pose import Estimator
 from hough_pose.backends import open_runner
 from hough_pose.errors import InputError
 from hough_pose.models.manifest import Model
@@ -19,12 +20,13 @@ from hough_pose_train.data.picture_shards import write_picture_shard
 from hough_pose_train.labelling.crops import close_up, overview
 from hough_pose_train.labelling.cut_outs import cut_outs
 from hough_pose_train.labelling.face_model import FaceModel
-from hough_pose_train.labelling.hard_negatives import clutter, negatives
+from hough_pose_train.labelling.hard_negatives import clutter, mistakes, negatives
 from hough_pose_train.labelling.labeller import complete
 from hough_pose_train.labelling.mesh_reader import MediaPipe, MeshReader, find_meshes
 from hough_pose_train.synthesis.pack import Pack
 
 _PHOTOS_A_SHARD = 500
+_NEARLY_A_FACE = 0.03  # a score
 _SMALLEST_FACE, _SMALLEST_FOR_MEDIAPIPE = 20, 48
 
 
@@ -91,8 +93,13 @@ def mine_photos(root: Path, output: Path, model: Model, seed: int) -> None:
     if "search" not in model.modalities.get("color", {}):
         raise InputError(f"{model.folder}: the model has no colour search to take mistakes from")
     search, rng = open_runner(model, model.modalities["color"]["search"], "cpu", 1), np.random.default_rng(seed)
+    estimator = Estimator(model.folder, "cpu", inputs="color")
+    estimator.min_score = _NEARLY_A_FACE
     tuning = ColorTuning(**model.modalities["color"]["search"].settings)
     photos = [photo for photo in _training_photos(root) if photo.is_complete]
     for folder, pictures in _shards(photos, output, f"mined-{seed}"):
-        if found := [negative for picture in pictures for negative in negatives(rng, picture, search, tuning)]:
+        found: list[Picture] = []
+        for picture in pictures:
+            found += [*negatives(rng, picture, search, tuning), *mistakes(rng, picture, estimator)]
+        if found:
             write_picture_shard(folder, found)

@@ -59,7 +59,7 @@ class ColorRefineTask:
         if is_from_behind := is_from_behind and occluder.has_landmarks:
             occluder.add_back_of_head()
         # A face with only a box may be half hidden already. Negatives get covers too, or a cover would prove a face.
-        for _ in range(np.searchsorted((0.47, 0.92) if occluder.has_landmarks else (0.7, 0.97), rng.random())):
+        for _ in range(np.searchsorted((0.47, 0.92) if occluder.has_landmarks else (0.78, 0.98), rng.random())):
             occluder.add_any()
         image[:] = self._degraded(rng, image)
         if rng.random() < 0.1:
@@ -107,7 +107,7 @@ class ColorRefineTask:
         roll = roll_of(face) + rng.normal(0, 0.09 * roughness**1.5)
         if not face["presence"]:
             step *= math.exp(rng.normal(0, 0.15))
-            roll += rng.uniform(0, 2 * math.pi) * (rng.random() < 0.4)
+            roll += rng.uniform(0, 2 * math.pi) * (rng.random() < 0.2)
         return window(middle, step, roll, SIDE, rng.random() < 0.5)
 
     def _misplaced(self, rng: Generator, face: np.void) -> np.ndarray:
