@@ -12,10 +12,13 @@ find_package(std_msgs REQUIRED)
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Attention.msg
   msg/AttentionArray.msg
+  msg/Event.msg
   msg/Head.msg
   msg/HeadArray.msg
   msg/Landmarks.msg
   msg/LandmarksArray.msg
+  msg/Person.msg
+  msg/PersonArray.msg
   DEPENDENCIES geometry_msgs std_msgs
 )
 

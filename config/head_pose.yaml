@@ -16,6 +16,7 @@
     transform_tolerance: 0.1  # seconds that a moving transform may lie from an image's stamp
     attention_targets: [""]  # TF frames of which ~/attention says which one each head faces
     attention_angle: 20.0    # degrees within which a head faces a target; can change while running
+    attention_dwell: 0.3     # seconds for which a look must hold to start or end; can change while running
     faces_topic: humans/faces  # the base of ROS4HRI's topics; /humans/faces reaches its clients from a namespace
     view_frame: ""           # a name under which to publish an upright frame at the camera, for RViz
     autostart: true          # false leaves the transitions to a lifecycle manager

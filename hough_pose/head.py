@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -29,6 +29,12 @@ class Head:
     lfw_points: np.ndarray | None = None  # the paper's ten points, in the same image as `pixels`
     pose_class: int | None = None  # from -2, a profile that faces the image's right, to 2
     id: str = ""  # given by a Tracker
+    # Yaw, pitch and roll from the line of sight to the camera. They stay as they are when the head is `moved`.
+    angles: np.ndarray = field(default_factory=lambda: np.zeros(3))
+    mouth_openness: float | None = None  # from 0 to 1
+    gesture: str = ""  # from a Tracker: "nod" or "shake" while one goes on
+    looks_at_camera: bool = False
+    target: str = ""  # the named place that it faces, from a Pipeline
 
     @property
     def centre(self) -> np.ndarray:

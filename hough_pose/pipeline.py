@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from hough_pose.behavior.attention import faced_target
+from hough_pose.behavior.attention import CAMERA, Look, camera_angle, target_angles
+from hough_pose.behavior.events import Event, People
 from hough_pose.behavior.nearest import NearestHead
 from hough_pose.estimation.describe import seen_by
 from hough_pose.estimation.estimator import Estimator
@@ -33,7 +35,8 @@ class Result(NamedTuple):
     heads: Sequence[Head]  # in the results' frame
     in_frame: Sequence[Head]  # the same heads as they lie in the frame's images, for drawing
     nearest: Head | None
-    attention: Sequence[tuple[str, float]]  # for each head, the target that it faces or "", and the angle to it
+    target_angles: Sequence[float]  # for each head, radians to the target that is nearest to its facing ray, or pi
+    events: Sequence[Event]
 
 
 class Pipeline:
@@ -43,6 +46,7 @@ class Pipeline:
         self.settings = settings
         self._tracker = Tracker(Estimator.from_settings(settings), id_suffix, settings)
         self._nearest, self._tracking_frame = NearestHead(), TrackingFrame()
+        self._people = People()
 
     @property
     def estimator(self) -> Estimator:
@@ -56,6 +60,7 @@ class Pipeline:
     def reset(self) -> None:
         """Before another recording or camera. No id is used again."""
         self._tracker.reset()
+        self._people = People()
 
     def track(self, observation: Observation) -> Result:
         """For one camera's frames, in order."""
@@ -64,18 +69,33 @@ class Pipeline:
         if from_results is not None:
             to_world = from_results if to_world is None else from_results @ to_world
         frame.world_from_camera, self.estimator.min_score = to_world, self.settings.min_score
-        return self._result(observation, self._tracker.update(frame))
+        in_frame = self._tracker.update(frame)
+        heads = _in_results(observation, in_frame)
+        events = self._people.update(self._tracker.stamp, heads, observation.targets, self.settings)
+        return self._result(observation, heads, in_frame, events)
 
     def estimate(self, observations: Sequence[Observation]) -> list[Result]:
         """For frames that have nothing to do with each other."""
         self.estimator.min_score = self.settings.min_score
-        return list(map(self._result, observations, self.estimator.estimate_batch([one.frame for one in observations])))
+        results, widest = [], self.settings.attention_radians
+        for observation, in_frame in zip(
+            observations, self.estimator.estimate_batch([one.frame for one in observations]), strict=True
+        ):
+            for head in (heads := _in_results(observation, in_frame)):
+                head.looks_at_camera = bool(Look().update(0, {CAMERA: camera_angle(head)}, widest, 0))
+                head.target = Look().update(0, target_angles(head, observation.targets), widest, 0)
+            results.append(self._result(observation, heads, in_frame, []))
+        return results
 
-    def _result(self, observation: Observation, in_frame: Sequence[Head]) -> Result:
-        heads = in_frame
-        if observation.color_view:
-            heads = [seen_by(head, *observation.color_view) for head in heads]
-        if observation.results_from_frame is not None:
-            heads = [head.moved(observation.results_from_frame) for head in heads]
-        attention = [faced_target(head, observation.targets, self.settings.attention_radians) for head in heads]
-        return Result(heads, in_frame, self._nearest.choose(heads), attention)
+    def _result(self, observation: Observation, heads: list[Head], in_frame: list[Head], events: list[Event]) -> Result:
+        for head, drawn in zip(heads, in_frame, strict=True):
+            drawn.looks_at_camera, drawn.target = head.looks_at_camera, head.target
+        angles = [min(target_angles(head, observation.targets).values(), default=math.pi) for head in heads]
+        return Result(heads, in_frame, self._nearest.choose(heads), angles, events)
+
+
+def _in_results(observation: Observation, heads: list[Head]) -> list[Head]:
+    if observation.color_view:
+        heads = [seen_by(head, *observation.color_view) for head in heads]
+    to_results = observation.results_from_frame
+    return heads if to_results is None else [head.moved(to_results) for head in heads]

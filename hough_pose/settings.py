@@ -42,6 +42,10 @@ class Settings:
     full_search_period: float = setting(1.91, "Seconds between searches of a large image at full size", (0.0, 3600.0))
     # People turn the head most of the way to what they look at, and the eyes the rest.
     attention_angle: float = setting(20.0, "Degrees within which a head faces a target", (0.0, 180.0), is_live=True)
+    # A fixation lasts about this long, and a head that sweeps past a target less.
+    attention_dwell: float = setting(
+        0.3, "Seconds for which a look must hold to start or end", (0.0, 60.0), is_live=True
+    )
 
     def __post_init__(self) -> None:
         for one in fields(self):

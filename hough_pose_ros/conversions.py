@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from array import array
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,6 +14,7 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from hough_pose import Camera, Frame, Head
+from hough_pose.behavior.events import Event
 from hough_pose.geometry.resample import metres_per_unit
 from hough_pose.geometry.rotations import quaternion
 from hough_pose_ros import msg
@@ -79,10 +81,33 @@ def to_image(header: Header, rgb: np.ndarray) -> Image:
     )
 
 
-def to_attention(header: Header, heads: Sequence[Head], faced: Sequence[tuple[str, float]]) -> msg.AttentionArray:
-    pairs = zip(heads, faced, strict=True)
-    entries = [msg.Attention(id=head.id, target=target, angle=angle) for head, (target, angle) in pairs]
+def to_attention(header: Header, heads: Sequence[Head], angles: Sequence[float]) -> msg.AttentionArray:
+    entries = [
+        msg.Attention(id=head.id, target=head.target, angle=angle) for head, angle in zip(heads, angles, strict=True)
+    ]
     return msg.AttentionArray(header=header, heads=entries)
+
+
+def to_people(header: Header, heads: Sequence[Head]) -> msg.PersonArray:
+    return msg.PersonArray(header=header, people=[_to_person(head) for head in heads])
+
+
+def _to_person(head: Head) -> msg.Person:
+    yaw, pitch, roll = head.angles.tolist()
+    return msg.Person(
+        head=_to_head(head),
+        yaw=yaw,
+        pitch=pitch,
+        roll=roll,
+        mouth_openness=math.nan if head.mouth_openness is None else head.mouth_openness,
+        gesture=head.gesture,
+        looks_at_camera=head.looks_at_camera,
+        target=head.target,
+    )
+
+
+def to_event(header: Header, event: Event) -> msg.Event:
+    return msg.Event(header=header, kind=event.kind, id=event.id, target=event.target)
 
 
 def to_view_frame(header: Header, name: str) -> TFMessage:

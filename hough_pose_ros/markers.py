@@ -11,6 +11,7 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from hough_pose import Head
+from hough_pose.outputs.drawing import activity
 from hough_pose_ros.conversions import to_points, to_pose
 
 _LIFETIME = Duration(sec=1)  # so that nobody lingers when the camera stops
@@ -44,7 +45,8 @@ def _markers_of(head: Head) -> Iterator[Marker]:
         colors=_AXIS_COLORS,
     )
     above = Pose(position=to_points(head.middle + 0.16 * head.rotation[:, 2])[0])
-    yield Marker(ns="id", type=Marker.TEXT_VIEW_FACING, pose=above, scale=Vector3(z=0.05), color=white, text=head.id)
+    label = f"{head.id} {activity(head)}".strip()
+    yield Marker(ns="id", type=Marker.TEXT_VIEW_FACING, pose=above, scale=Vector3(z=0.05), color=white, text=label)
     if head.landmarks is not None and head.face_visible:
         yellow, size = ColorRGBA(r=1.0, g=0.9, b=0.0, a=1.0), Vector3(x=0.005, y=0.005, z=0.005)
         yield Marker(

@@ -15,12 +15,13 @@ from visualization_msgs.msg import MarkerArray
 
 from hough_pose_ros import conversions
 from hough_pose_ros.markers import to_markers
-from hough_pose_ros.msg import AttentionArray, HeadArray, LandmarksArray
+from hough_pose_ros.msg import AttentionArray, Event, HeadArray, LandmarksArray, PersonArray
 from hough_pose_ros.pictures import Pictures
 from hough_pose_ros.tf_listener import LATCHED
 from hough_pose_ros.tf_pipeline import StampedResult
 
 _QUEUE, _TF_QUEUE = 10, 100
+_EVENT_QUEUE = 100  # a crowd enters all at once
 _STALE_AFTER = 1.0
 
 # Most of these cost more than the estimate itself, so they are made only for a listener.
@@ -28,8 +29,9 @@ _ON_REQUEST: dict[str, tuple[type, Callable[[StampedResult], Any]]] = {
     "~/heads": (HeadArray, lambda result: conversions.to_heads(result.header, result.heads)),
     "~/attention": (
         AttentionArray,
-        lambda result: conversions.to_attention(result.header, result.heads, result.attention),
+        lambda result: conversions.to_attention(result.header, result.heads, result.target_angles),
     ),
+    "~/people": (PersonArray, lambda result: conversions.to_people(result.header, result.nearest_first)),
     "~/landmarks": (LandmarksArray, lambda result: conversions.to_landmarks(result.header, result.heads)),
     "~/markers": (MarkerArray, lambda result: to_markers(result.header, result.heads)),
 }
@@ -44,6 +46,7 @@ class Outputs:
 
             self._faces = FaceTopics(node, faces_topic)
         self._pose = node.create_publisher(PoseStamped, "~/pose", _QUEUE)
+        self._events = node.create_publisher(Event, "~/events", _EVENT_QUEUE)
         self._transforms = node.create_publisher(TFMessage, "/tf", _TF_QUEUE)
         self._view = node.create_publisher(TFMessage, "/tf_static", LATCHED) if view_frame else None
         self._others = {topic: node.create_publisher(kind, topic, _QUEUE) for topic, (kind, _) in _ON_REQUEST.items()}
@@ -57,7 +60,7 @@ class Outputs:
         self._pictures.close()
         if self._faces:
             self._faces.close()
-        for publisher in filter(None, (self._pose, self._transforms, self._view, *self._others.values())):
+        for publisher in filter(None, (self._pose, self._events, self._transforms, self._view, *self._others.values())):
             self._node.destroy_publisher(publisher)
 
     def publish(self, result: StampedResult) -> None:
@@ -65,6 +68,8 @@ class Outputs:
         self._silence.reset()
         if not result.is_withheld:
             self._publish_poses(result)
+        for event in result.events:
+            self._events.publish(conversions.to_event(result.header, event))
         if self._faces:
             self._faces.publish(result)
         if (

@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from std_msgs.msg import Header
 
-from hough_pose import Frame, Head
+from hough_pose import Frame, Head, InputError
+from hough_pose.behavior.attention import CAMERA
+from hough_pose.behavior.events import Event
 from hough_pose.geometry.camera import Camera
 from hough_pose.pipeline import Observation, Pipeline
 from hough_pose.sources.messages import seconds
@@ -24,7 +26,9 @@ class StampedResult(NamedTuple):
     is_withheld: bool  # `target_frame` cannot be reached, so only what lies in the image may be published
     heads: Sequence[Head]  # in the header's frame
     nearest: Head | None
-    attention: Sequence[tuple[str, float]]  # for each head, if there are targets
+    nearest_first: Sequence[Head]  # to the camera
+    target_angles: Sequence[float]
+    events: Sequence[Event]
     image_camera: Camera  # that the heads' pixels refer to
     image_header: Header  # with that camera's frame
     frame: Frame
@@ -37,6 +41,8 @@ class TfPipeline:
     def __init__(self, pipeline: Pipeline, settings: NodeSettings) -> None:
         self._pipeline, self._fixed, self._target = pipeline, settings.fixed_frame, settings.target_frame
         self._attention_targets = [name for name in settings.attention_targets if name]
+        if CAMERA in self._attention_targets:
+            raise InputError(f"attention_targets cannot hold '{CAMERA}', which events use for the camera itself")
         self.frames = tuple(name for name in (self._fixed, self._target, *self._attention_targets) if name)
         self._camera_frame_id: str | None = None
 
@@ -53,9 +59,10 @@ class TfPipeline:
             name: lookups.to(name, f"the attention target '{name}' is left out") for name in self._attention_targets
         }
         targets = {name: -to[:3, 3] @ to[:3, :3] for name, to in found.items() if to is not None}
-        heads, in_frame, nearest, attention = self._pipeline.track(
+        heads, in_frame, nearest, target_angles, events = self._pipeline.track(
             Observation(capture.frame, capture.results_from_frame, capture.color_view, to_fixed, targets)
         )
+        order = sorted(range(len(heads)), key=lambda row: heads[row].position @ heads[row].position)
         if to_target is not None:
             heads, nearest = [head.moved(to_target) for head in heads], nearest and nearest.moved(to_target)
         return StampedResult(
@@ -63,7 +70,9 @@ class TfPipeline:
             is_withheld=bool(self._target) and to_target is None,
             heads=heads,
             nearest=nearest,
-            attention=attention,
+            nearest_first=[heads[row] for row in order],
+            target_angles=target_angles,
+            events=events,
             image_camera=capture.color_view[0] if capture.color_view else capture.frame.image_camera(),
             image_header=Header(stamp=capture.header.stamp, frame_id=capture.pixel_frame_id),
             frame=capture.frame,

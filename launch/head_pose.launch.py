@@ -21,6 +21,7 @@ _PARAMETERS = {
     "device": (str, "auto, cpu, cuda or cuda:N"),
     "fixed_frame": (str, "A TF frame to track in while the camera moves"),
     "target_frame": (str, "A TF frame to publish in"),
+    "attention_targets": (list[str], "TF frames that people may look at, such as [screen, door]"),
     "faces_topic": (str, "The base of ROS4HRI's topics, such as /humans/faces"),
     "use_sim_time": (bool, "true to follow /clock"),
 }

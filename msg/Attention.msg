@@ -2,7 +2,7 @@
 
 string id
 
-# One of the node's attention_targets, or empty if none lies within attention_angle.
+# One of the node's attention_targets, or empty if none has lain within attention_angle for attention_dwell.
 string target
 
 # Radians from the facing ray to the nearest target, or pi if there is none.

@@ -16,5 +16,5 @@ geometry_msgs/Point centre
 # x0, y0, x1, y1 around the face, in pixels of the colour image if there is one, or else of the depth image.
 float64[4] box
 
-# False when the head is turned away or its face is covered.
+# False when the head is turned away or its eyes, nose and mouth are all hidden.
 bool face_visible

@@ -10,15 +10,19 @@ import numpy as np
 from hough_pose.detection.detections import LFW_POINTS, OUTLINE, SHAPE, Detections
 from hough_pose.frame import Frame
 from hough_pose.geometry.camera import Camera
-from hough_pose.geometry.face import JAW, LANDMARK_COUNT, MEAN_LANDMARKS, NEAREST_TO_LFW, POSE_CLASSES
-from hough_pose.geometry.rotations import transformed
+from hough_pose.geometry.face import FACING_CAMERA, JAW, LANDMARK_COUNT, MEAN_LANDMARKS, NEAREST_TO_LFW, POSE_CLASSES
+from hough_pose.geometry.rotations import looking_at, transformed
 from hough_pose.head import Head
+from hough_pose.settings import Settings
 
 _HAIRLINE = np.array([(-0.012, 0, 0.07), (-0.04, -0.055, 0.055), (-0.04, 0.055, 0.055)])
 _FACE_TURNED_AWAY = math.cos(math.radians(100))
 _EYES_NOSE_MOUTH = slice(27, LANDMARK_COUNT)
 _LEAST_CONFIDENCE = 0.3  # of the best of them; depth's confidence in a seen landmark is about 0.5
 _MEAN_POINTS = MEAN_LANDMARKS[np.r_[SHAPE, JAW, NEAREST_TO_LFW]]
+_UPPER_LIP, _LOWER_LIP, _LIPS = slice(61, 64), slice(67, 64, -1), [62, 66]  # their inner edges, and the middles
+_WIDE_OPEN = 0.035  # metres between the lips in a yawn
+_FACES_THE_CAMERA = math.cos(math.radians(Settings.attention_angle))
 _FOCAL_SPREAD = 0.25  # of cameras, about the assumed one
 _BOXED = np.r_[SHAPE, LFW_POINTS.stop : LFW_POINTS.stop + len(_HAIRLINE)]
 
@@ -38,6 +42,9 @@ def describe(frame: Frame, found: Detections) -> list[Head]:
     facing = -(rotation[..., 0] * position).sum(1) / np.sqrt((position * position).sum(1))
     is_covered = confidence[:, _EYES_NOSE_MOUTH].max(1) < _LEAST_CONFIDENCE
     is_visible, covariance = ((facing > _FACE_TURNED_AWAY) & ~is_covered).tolist(), _covariance(frame, found)
+    lips = found.points[:, _UPPER_LIP, 2] - found.points[:, _LOWER_LIP, 2]
+    openness = np.minimum(np.maximum(lips.sum(1) / (lips.shape[1] * _WIDE_OPEN), 0), 1).tolist()
+    is_mouth_seen = (confidence[:, _LIPS].min(1) >= _LEAST_CONFIDENCE).tolist()
     scores, classes = found.score.tolist(), found.class_chances
     return [
         Head(
@@ -52,9 +59,18 @@ def describe(frame: Frame, found: Detections) -> list[Head]:
             landmark_confidence=None if math.isnan(confidence[row, 0]) else confidence[row],
             lfw_points=pixels[row, LFW_POINTS] if has_lfw_points else None,
             pose_class=None if math.isnan(classes[row, 0]) else POSE_CLASSES[classes[row].argmax()],
+            angles=(angles := _angles(position[row], rotation[row])),
+            mouth_openness=openness[row] if is_mouth_seen[row] else None,
+            looks_at_camera=math.cos(angles[0]) * math.cos(angles[1]) >= _FACES_THE_CAMERA,
         )
         for row, (has_shape, _, has_lfw_points) in enumerate(has_parts.tolist())
     ]
+
+
+def _angles(position: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+    """About the z, y and x of a face that looks straight at the camera, in that order."""
+    (a, _, _), (b, _, _), (c, d, e) = ((looking_at(position) @ FACING_CAMERA).T @ rotation).tolist()
+    return np.array([math.atan2(b, a), math.atan2(-c, math.hypot(a, b)), math.atan2(d, e)])
 
 
 def seen_by(head: Head, camera: Camera, transform: np.ndarray | None) -> Head:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from hough_pose.behavior.attention import CAMERA
 from hough_pose.frame import Frame
 from hough_pose.geometry.camera import Camera
 from hough_pose.geometry.resample import as_rgb, metres_per_unit
@@ -45,6 +46,12 @@ def draw_axes(image: np.ndarray, frame: Frame, position: np.ndarray, rotation: n
         cv2.line(image, _point(origin), _point(tips[axis]), _AXIS_COLORS[axis], thickness, cv2.LINE_AA)
 
 
+def activity(head: Head) -> str:
+    """A few words for a label, such as `> camera nod`."""
+    looks = [name for name in (CAMERA * head.looks_at_camera, head.target) if name]
+    return " ".join(filter(None, (f"> {', '.join(looks)}" * bool(looks), head.gesture)))
+
+
 def annotate(frame: Frame, heads: Sequence[Head]) -> np.ndarray:
     """The colour image if there is one, or else the depth, with each head's axes, id and confident landmarks."""
     if frame.color is not None:
@@ -64,7 +71,9 @@ def annotate(frame: Frame, heads: Sequence[Head]) -> np.ndarray:
         draw_axes(image, frame, head.position, head.rotation, max(2 * radius, 2))
     labels: list[np.ndarray] = []
     for head in heads:  # last, so that no other head's lines cross a label
-        labels.append(_draw_label(image, f"{head.id} {head.score:.2f}".strip(), head.box, zoom, labels))
+        labels.append(
+            _draw_label(image, f"{head.id} {head.score:.2f} {activity(head)}".strip(), head.box, zoom, labels)
+        )
     return image
 
 

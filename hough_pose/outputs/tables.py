@@ -26,9 +26,28 @@ _DECIMALS = {
     "landmarks": 5,
     "rotation": 9,
 }
+_POSE_COLUMNS = (
+    "score",
+    "x",
+    "y",
+    "z",
+    "qx",
+    "qy",
+    "qz",
+    "qw",
+    "centre_x",
+    "centre_y",
+    "centre_z",
+    "x0",
+    "y0",
+    "x1",
+    "y1",
+)
+_ANGLE_COLUMNS = ("yaw", "pitch", "roll")
+_NUMBER_COLUMNS = _POSE_COLUMNS + _ANGLE_COLUMNS
 _CSV_COLUMNS = (
-    *("frame", "stamp", "id", "score", "x", "y", "z", "qx", "qy", "qz", "qw"),
-    *("centre_x", "centre_y", "centre_z", "x0", "y0", "x1", "y1", "face_visible", "source"),
+    *("frame", "stamp", "id", *_POSE_COLUMNS, "face_visible"),
+    *(*_ANGLE_COLUMNS, "mouth_openness", "gesture", "looks_at_camera", "target", "source"),
 )
 _PIXEL_FIELDS = ("box", "pixels", "lfw_points")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -72,7 +91,9 @@ class JsonLines:
             for head in _as_reported(record, result)
         ]
         line = {"source": printable(record.source), "frame": printable(record.name), "stamp": record.frame.stamp}
-        self._file.write(json.dumps({**line, "heads": entries}) + "\n")
+        self._file.write(
+            json.dumps({**line, "heads": entries, "events": [one._asdict() for one in result.events]}) + "\n"
+        )
 
 
 class Csv:
@@ -83,10 +104,19 @@ class Csv:
         self._writer.writeheader()
 
     def write(self, record: Record, result: Result) -> None:
-        heads = _as_reported(record, result)
-        start, source = (_as_text(record.name), record.frame.stamp), _as_text(record.source)
-        numbers = (np.r_[head.score, head.position, quaternion(head.rotation), head.centre, head.box] for head in heads)
-        rows = [(head.id, *row.round(6), int(head.face_visible)) for head, row in zip(heads, numbers, strict=True)]
-        self._writer.writerows(
-            dict(zip(_CSV_COLUMNS, (*start, *row), strict=False), source=source) for row in rows or [()]
-        )
+        frame = {"frame": _as_text(record.name), "stamp": record.frame.stamp, "source": _as_text(record.source)}
+        self._writer.writerows([frame | _cells(head) for head in _as_reported(record, result)] or [frame])
+
+
+def _cells(head: Head) -> dict[str, Any]:
+    numbers = np.r_[
+        head.score, head.position, quaternion(head.rotation), head.centre, head.box, np.degrees(head.angles)
+    ]
+    return dict(zip(_NUMBER_COLUMNS, numbers.round(6), strict=True)) | {
+        "id": head.id,
+        "face_visible": int(head.face_visible),
+        "mouth_openness": None if head.mouth_openness is None else round(head.mouth_openness, 3),
+        "gesture": head.gesture,
+        "looks_at_camera": int(head.looks_at_camera),
+        "target": _as_text(head.target),
+    }

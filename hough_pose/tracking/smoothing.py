@@ -14,6 +14,7 @@ _STILL_TIME = 1.0  # seconds: the filter's time constant when the head is quite 
 _DRIFT_OPENS = 0.55, 0.9  # the mean residual, as a share of the residuals' mean length
 _SIZE_OPENS = 0.6, 0.9  # their mean length, as a share of the second differences', where pure noise gives 0.41
 _NO_LENGTH = 1e-12
+_LIDS_AND_LIPS = slice(2 + 36, 2 + 68)  # rows of a step; blinks and speech are too quick to be smoothed
 
 
 class Smoother:
@@ -52,6 +53,7 @@ class Smoother:
         gain = np.maximum(
             np.interp(lengths[2] / size, _DRIFT_OPENS, opening), np.interp(size / roughness, _SIZE_OPENS, opening)
         )
+        gain[_LIDS_AND_LIPS] = 1
         change = gain[:, None] * residual
         self._state, self._left_over = stepped(self._state, change, others_from=found), residual - change
         return self._state

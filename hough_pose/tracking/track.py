@@ -10,10 +10,12 @@ from hough_pose.detection.detections import Detections
 from hough_pose.detection.proposal import Proposal
 from hough_pose.tracking.association import Viewpoint
 from hough_pose.tracking.flips import FlipCorrection
+from hough_pose.tracking.gestures import GestureReader
 from hough_pose.tracking.smoothing import Smoother
 
 # Seconds for which a head that is not seen keeps its id, and at most while it is behind another person.
 MEMORY, _LONGEST_HIDING = 1.11, 3.11
+_SURE, _CONFIRMING_FRAMES = 0.9, 3  # a score that confirms a track at once, and the frames in a row that do otherwise
 _GATE, _GATE_GROWTH = 0.25, 0.8  # metres from the predicted place, and more for each second unseen
 _VELOCITY_TIME = 0.15  # seconds over which the velocity is averaged
 _FASTEST = 3.0  # metres a second: a run. More comes from a wrong range, and would fling the prediction away
@@ -21,11 +23,15 @@ _STILL_SHIFT, _STILL_TURN = 0.003, 0.03  # metres and radians: about a pixel of 
 
 
 class Track:
-    """In the world frame, if the frames give one. It is lost while it was not seen in the latest frame."""
+    """In the world frame, if the frames give one.
 
-    def __init__(self, name: str, stamp: float, found: Detections) -> None:
-        self.id, self.stamp, self.found, self.is_lost = name, stamp, found, False
-        self._flips, self._smoother = FlipCorrection(), Smoother()
+    It is tentative, with no id, until it is confirmed. It is lost while it was not seen in the latest frame.
+    """
+
+    def __init__(self, stamp: float, found: Detections) -> None:
+        self.id, self.stamp, self.found, self.is_lost, self.gesture = "", stamp, found, False, ""
+        self._flips, self._smoother, self._gestures = FlipCorrection(), Smoother(), GestureReader()
+        self._frames, self._first_score = 0, found.score[0]
         self._velocity, self._hidden_at = np.zeros(3), stamp
         (self._place,) = found.proposals()
         self.crop_at(self._place)
@@ -37,6 +43,12 @@ class Track:
         """
         self._crop, self._is_still = proposal, True
         self._rest: Proposal | None = None
+
+    @property
+    def is_confirmed(self) -> bool:
+        return (
+            bool(self.id) or self._frames >= _CONFIRMING_FRAMES or max(self._first_score, self.found.score[0]) >= _SURE
+        )
 
     def expected_place(self, stamp: float) -> np.ndarray:
         return self._place.skull_centre + self._velocity * (stamp - self.stamp)
@@ -51,7 +63,7 @@ class Track:
 
     def is_remembered(self, stamp: float) -> bool:
         is_recent = stamp - max(self.stamp, self._hidden_at) <= MEMORY and stamp - self.stamp <= _LONGEST_HIDING
-        return is_recent or not self.is_lost  # a slow camera's frames are far apart
+        return (is_recent and bool(self.id)) or not self.is_lost  # a slow camera's frames are far apart
 
     def miss(self, stamp: float, others: np.ndarray, viewpoint: Viewpoint) -> None:
         """Someone who walks behind another person is expected for longer than someone who just went."""
@@ -63,7 +75,11 @@ class Track:
         self, stamp: float, found: Detections, flip: int, opposite: Detections | None, viewpoint: Viewpoint
     ) -> None:
         seconds, self.stamp, self.is_lost = stamp - self.stamp, stamp, False
-        self.found = self._smoother(self._flips(found, flip, opposite), seconds, viewpoint.origin)
+        found, self._frames = self._flips(found, flip, opposite), self._frames + 1
+        self.found, self.gesture = (
+            self._smoother(found, seconds, viewpoint.origin),
+            self._gestures(stamp, found.rotation[0]),
+        )
         last, (self._place,) = self._place, self.found.proposals()
         if seconds:
             shift = self._place.skull_centre - last.skull_centre

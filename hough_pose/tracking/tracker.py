@@ -28,6 +28,11 @@ class Tracker:
         self._ids = (f"h{number}{id_suffix}" for number in itertools.count(1))
         self._tracks: list[Track] = []
 
+    @property
+    def stamp(self) -> float:
+        """Of the latest frame, whether it had one or not."""
+        return self._schedule.stamp
+
     def reset(self) -> None:
         """Forgets everyone. Their ids are not used again."""
         self._tracks = []
@@ -54,10 +59,12 @@ class Tracker:
             if track not in seen:
                 track.miss(stamp, found.skull_centre, viewpoint)
 
-        smoothed = Detections.joined([track.found for track in seen])
+        confirmed = [track for track in seen if track.is_confirmed]
+        smoothed = Detections.joined([track.found for track in confirmed])
         heads = self.estimator.describe(frame, smoothed if to_world is None else smoothed.moved(inverse(to_world)))
-        for head, track in zip(heads, seen, strict=True):
-            head.id = track.id
+        for head, track in zip(heads, confirmed, strict=True):
+            track.id = track.id or next(self._ids)
+            head.id, head.gesture = track.id, track.gesture
         return heads
 
     def _follow(self, frame: Frame, tracks: Sequence[Track], flip: int) -> FrameDetections:
@@ -81,7 +88,7 @@ class Tracker:
         owners = {row: track for track, row in self._match(found, self._tracks, viewpoint).items()}
         for row in range(len(found)):
             if row not in owners:
-                owners[row] = Track(next(self._ids), self._schedule.stamp, found[row])
+                owners[row] = Track(self._schedule.stamp, found[row])
                 self._tracks.append(owners[row])
             elif owners[row].is_lost:
                 owners[row].crop_at(found[row].proposals()[0])

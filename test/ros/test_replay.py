@@ -123,7 +123,7 @@ def test_markers_replace_the_last_ones_and_sit_on_the_heads(sample_replay):
         clear, *markers = message.markers
         assert clear.action == Marker.DELETEALL
         assert len({(marker.ns, marker.id) for marker in message.markers}) == 1 + 5 * len(heads)
-        assert [marker.text for marker in markers if marker.ns == "id"] == [head.id for head in heads]
+        assert [marker.text.split()[0] for marker in markers if marker.ns == "id"] == [head.id for head in heads]
         for marker, head in zip((marker for marker in markers if marker.ns == "axes"), heads, strict=True):
             assert_pose(marker.pose.position, marker.pose.orientation, head)
 

@@ -46,6 +46,7 @@ def test_a_still_person_keeps_id_and_place_while_the_camera_pans_at_90_degrees_a
     mount, (rotation, position) = rigid(about_axis(0, -np.pi / 2), (0, 0.1, 1.2)), sample_truth()[0][0]
     expected, looked_at = (mount[:3] @ np.r_[point, 1] for point in (position, position + rotation[:, 0]))
     settings = ["-p", "fixed_frame:=odom", "-p", "target_frame:=odom", "-p", "attention_targets:=[door, screen]"]
+    settings += ["-p", "attention_dwell:=0"]
     with running_node({HEADS: HeadArray, ATTENTION: AttentionArray}, *settings) as heard:
         static, moving = (driver.create_publisher(TFMessage, topic, LATCHED) for topic in ("/tf_static", "/tf"))
         static.publish(tf_of("odom", "mount", mount))

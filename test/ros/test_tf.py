@@ -26,6 +26,7 @@ from ros_helpers import (
 )
 
 PARAMETERS = ["fixed_frame:=odom", "target_frame:=odom", "attention_targets:=[screen]", "inputs:=depth"]
+PARAMETERS += ["attention_dwell:=0"]
 TOPICS = {CLOUD: PointCloud2, ATTENTION: AttentionArray}
 ROTATION, POSITION = sample_truth()[0][0]
 

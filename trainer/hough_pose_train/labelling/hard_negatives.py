@@ -39,7 +39,7 @@ def negatives(rng: Generator, picture: Picture, search: Runner, tuning: ColorTun
 
 
 def mistakes(rng: Generator, picture: Picture, estimator: Estimator) -> Iterator[Picture]:
-    """What the whole model nearly takes for a face, framed as its own passes frame it. These are few and the hardest."""
+    """What the whole model nearly takes for a face, framed as its own passes frame it. These are the hardest."""
     for _ in range(_TRIES_A_PHOTO.get(picture.source, 1)):
         image = picture.image
         if picture.source == "objects":  # photos of pets are few, so each is tried at several sizes

@@ -1,0 +1,75 @@
+"""Turns tracked heads into what people attend to, and into the moments at which that changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from hough_pose.behavior.attention import CAMERA, Look, camera_angle, target_angles
+from hough_pose.head import Head
+from hough_pose.settings import Settings
+
+_GONE_AFTER = 1.0  # seconds unseen
+
+
+class Event(NamedTuple):
+    kind: str  # entered, left, look_started, look_ended, nod or shake
+    id: str
+    stamp: float
+    target: str = ""  # of a look
+
+
+@dataclass
+class _Person:
+    seen_at: float
+    at_camera: Look = field(default_factory=Look)  # it does not compete with the named targets
+    at_target: Look = field(default_factory=Look)
+    gesture: str = ""
+
+
+class People:
+    """Everyone who has entered and not yet left."""
+
+    def __init__(self) -> None:
+        self._present: dict[str, _Person] = {}
+
+    def update(
+        self, stamp: float, heads: Sequence[Head], targets: Mapping[str, np.ndarray], settings: Settings
+    ) -> list[Event]:
+        """Sets the heads' `looks_at_camera` and `target`."""
+        ids = {head.id for head in heads}
+        gone = [
+            name for name, one in self._present.items() if name not in ids and abs(stamp - one.seen_at) > _GONE_AFTER
+        ]
+        events = [event for name in gone for event in self._leave(name, stamp)]
+        for head in heads:
+            events += self._see(head, stamp, targets, settings)
+        return events
+
+    def _leave(self, name: str, stamp: float) -> Iterator[Event]:
+        person = self._present.pop(name)
+        yield from (
+            Event("look_ended", name, stamp, one.target) for one in (person.at_camera, person.at_target) if one.target
+        )
+        yield Event("left", name, stamp)
+
+    def _see(self, head: Head, stamp: float, targets: Mapping[str, np.ndarray], settings: Settings) -> Iterator[Event]:
+        if head.id not in self._present:
+            self._present[head.id] = _Person(stamp)
+            yield Event("entered", head.id, stamp)
+        person = self._present[head.id]
+        for look, angles in (
+            (person.at_camera, {CAMERA: camera_angle(head)}),
+            (person.at_target, target_angles(head, targets)),
+        ):
+            before = look.target
+            if (now := look.update(stamp, angles, settings.attention_radians, settings.attention_dwell)) != before:
+                changes = {"look_ended": before, "look_started": now}
+                yield from (Event(kind, head.id, stamp, target) for kind, target in changes.items() if target)
+        if head.gesture and head.gesture != person.gesture:
+            yield Event(head.gesture, head.id, stamp)
+        head.looks_at_camera, head.target = bool(person.at_camera.target), person.at_target.target
+        person.seen_at, person.gesture = stamp, head.gesture
