@@ -7,11 +7,13 @@ import pytest
 import torch
 
 from hough_pose import InputError
+from hough_pose.models.manifest import Model
 from hough_pose.networks import build_network
 from hough_pose_train.cli import main
 from hough_pose_train.data.photo_sets import find_photos
 from hough_pose_train.data.pictures import Pictures
 from hough_pose_train.evaluation.hard_faces import half_covered
+from hough_pose_train.export.card import model_card
 from hough_pose_train.tasks.color_refine import ColorRefineTask
 from hough_pose_train.training.batches import Batches
 
@@ -118,3 +120,10 @@ def test_targets_that_lfw_lacks_get_no_gradient(photo_sets):
     by_point = network.vote_points.weight.grad.view(3, 80, -1).abs().sum((0, 2))
     assert not by_point[:70].any() and by_point[70:].all()
     assert not network.describe.weight.grad.any()
+
+
+def test_the_card_gives_the_found_rate_of_each_group(tmp_path):
+    figures = {"faces": 2000, "found_percent": 99, "found_percent, aged 3-9": 97.25}
+    (tmp_path / "report.json").write_text(json.dumps({"fairface, held out": figures}))
+    assert "| aged 3-9 | 97.2% |" in model_card(Model.open(), tmp_path / "report.json")
+    assert "has not been measured" in model_card(Model.open())

@@ -113,7 +113,7 @@ def _train(arguments: argparse.Namespace) -> None:
 def _export(arguments: argparse.Namespace) -> None:
     from hough_pose_train.export.folder import export_model
 
-    export_model(arguments.run, arguments.out, arguments.overwrite, arguments.data, arguments.onto)
+    export_model(arguments.run, arguments.out, arguments.overwrite, arguments.data, arguments.onto, arguments.report)
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
@@ -207,6 +207,7 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument(
         "--onto", default="", metavar="MODEL", help="take what the run lacks from this model or `shipped`"
     )
+    export.add_argument("--report", type=Path, help="the report.json of these weights, for the card's found rates")
 
     evaluate = command("evaluate", _evaluate, "measure a model on real recordings, held-out photos and scenes")
     evaluate.add_argument(

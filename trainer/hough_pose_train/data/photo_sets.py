@@ -222,7 +222,7 @@ def _objects(files: list[Path]) -> Iterator[Photo]:
 def _fairface_groups(files: list[Path]) -> Iterator[tuple[str, tuple[str, ...]]]:
     for table in (path for path in files if re.fullmatch(r"fairface_label_\w+\.csv", path.name.lower())):
         for name, age, sex, origin, *_ in (row for row in csv.reader(read_lines(table)) if len(row) > 3):
-            yield name, (f"aged {_AGES_AS_DATES.get(age, age)}", sex, origin)
+            yield name, (f"aged {_AGES_AS_DATES.get(age, age)}", f"sex {sex}", f"origin {origin}")
 
 
 def _fairface(files: list[Path]) -> Iterator[Photo]:

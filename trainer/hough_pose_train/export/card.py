@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
+from pathlib import Path
 from typing import Any
 
 from hough_pose.models.manifest import FORMAT_VERSION, Model, Stage
@@ -55,16 +57,29 @@ def terms_of(stages: dict[str, Stage]) -> str:
 
 def _row(modality: str, name: str, training: dict[str, Any]) -> str:
     rounds = training["history"]
-    data = "; then ".join(
-        ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in one["data"].items() if count)
-        for one in rounds
-    )
+    kinds = sorted({kind for one in rounds for kind, count in one["data"].items() if count})
+    data = ", ".join(f"{max(one['data'].get(kind, 0) for one in rounds):,} {kind.replace('_', ' ')}" for kind in kinds)
     examples = sum(one["examples"] for one in rounds)
     minutes = f"{training['minutes']} ({training.get('device', 'CPU')})"
     return f"| {modality} {name} | {training['parameters']:,} | {minutes} | {examples:,} | {data} |"
 
 
-def model_card(model: Model) -> str:
+def _by_group(report: Path | None) -> list[str]:
+    figures = json.loads(report.read_bytes()).get("fairface, held out", {}) if report else {}
+    if not (groups := {name.partition(", ")[2]: value for name, value in figures.items() if ", " in name}):
+        return ["Its accuracy has not been measured by skin tone, age or sex."]
+    return [
+        f"Colour finds {figures['found_percent']:.1f}% of {figures['faces']:,} held-out FairFace photos. Groups are",
+        "that set's own labels, and its photos are tight crops. Pose error has not been measured by group.",
+        "",
+        "| Group | Found |",
+        "|---|---|",
+        *(f"| {group} | {percent:.1f}% |" for group, percent in groups.items()),
+    ]
+
+
+def model_card(model: Model, report: Path | None = None) -> str:
+    """`report` is what `evaluate` wrote for this model."""
     stages = [
         (modality, name, stage.training)
         for modality, named in model.modalities.items()
@@ -73,15 +88,18 @@ def model_card(model: Model) -> str:
     lines = [
         "# Model card",
         "",
-        f"A hough_pose model in format {FORMAT_VERSION}, made by `hough-pose-train`. Patches of an image vote for",
+        f"A model in format {FORMAT_VERSION}, made by `hough-pose-train`. Patches of an image vote for",
         "where heads are, and for their poses and landmarks. It does not identify anyone.",
-        "Its accuracy has not been measured by skin tone, age or sex.",
         "",
-        "| Network | Parameters | Minutes of training | Examples drawn | Drawn from |",
+        "| Network | Parameters | Minutes of training | Examples drawn | Drawn from, at most |",
         "|---|---|---|---|---|",
         *(_row(*stage) for stage in stages),
         "",
         "`manifest.json` holds each network's settings and checksums. `hough-pose-train evaluate --model` measures it.",
+        "",
+        "## Who is found",
+        "",
+        *_by_group(report),
         "",
         "## Terms",
         "",

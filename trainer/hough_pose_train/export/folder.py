@@ -29,7 +29,9 @@ _LANDMARK_OUTPUTS = ("shape", "landmark_confidence")
 _CALIBRATION_BATCHES, _CALIBRATION_BATCH = 32, 4
 
 
-def export_model(run: Path, output: Path, overwrite: bool, data: Path | None = None, onto: str = "") -> None:
+def export_model(
+    run: Path, output: Path, overwrite: bool, data: Path | None = None, onto: str = "", report: Path | None = None
+) -> None:
     """What the run did not train comes from the model `onto`, or from the one that it was fine-tuned from.
 
     Without `data` to measure their ranges on, the graphs are not quantised.
@@ -65,7 +67,7 @@ def export_model(run: Path, output: Path, overwrite: bool, data: Path | None = N
                 if not (folder / name).exists():
                     (folder / name).write_bytes(base.read(stage, kind))
         model.save_manifest()
-        (folder / "README.md").write_text(model_card(model))
+        (folder / "README.md").write_text(model_card(model, report))
 
 
 def _kept_stages(base: Model, modality: str, wanted: set[str]) -> dict[str, Stage]:
