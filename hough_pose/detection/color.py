@@ -83,6 +83,8 @@ class ColorDetector(TwoStageDetector):
         unmirror(outputs, mirrored)
         found = _decoded(outputs, crops, tuning.covariance_scale)
         found.search_logit = [one.search_logit for one in proposals]
+        is_vague = found.covariance[:, 3:, 3:].trace(0, 1, 2) > math.radians(tuning.most_error_deg) ** 2
+        found.refine_logit -= tuning.disagreement * is_vague
         turn, off_centre = outputs["rotation"], (outputs["position"] ** 2).sum(1)
         found.refine_logit[turn[:, 2, 0] >= math.sin(math.radians(tuning.from_behind_deg))] = _NO_FACE_LOGIT
         off_frame = off_centre + (_ROLL_ARM * np.arctan2(turn[:, 0, 2], -turn[:, 1, 2])) ** 2

@@ -104,6 +104,13 @@ def test_crops_that_disagree_give_the_surer_pose_and_a_lower_score():
     assert (pitch_of(found), found.logit[0]) == pytest.approx((0, 3.5), abs=0.2)
 
 
+@pytest.mark.parametrize(("degrees", "logit"), [(10, 5), (30, 2.5)])
+def test_a_pose_that_the_network_itself_doubts_scores_less(degrees, logit):
+    network = refine_network(*({"covariance": np.eye(6) * np.radians(degrees) ** 2 / 3} for _ in range(2)))
+    found = UprightColorDetector(None, network, most_error_deg=20, **COLOR).refine(IMAGE, heads_at(AHEAD).proposals())
+    assert found.logit == pytest.approx([logit])
+
+
 def test_a_tracked_depth_crop_is_set_back_from_the_face_and_dithered():
     detector, (proposal,) = DepthDetector(None, None, least_area=1, even_area=1), heads_at(AHEAD, yaw=-90).proposals()
     still, plain, mirrored = (

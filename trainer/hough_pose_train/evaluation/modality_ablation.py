@@ -43,4 +43,5 @@ def modality_ablation(estimator: Estimator, frames: Iterable[tuple[Frame, np.nda
             ours = true @ ours
             true = Rotation.from_matrix(ours).mean().as_matrix()
         figures[f"{name}_error_there_deg"] = float(np.degrees(angle_between(ours, true).mean()))
+        figures[f"{name}_worst_error_there_deg"] = float(np.degrees(angle_between(ours, true).max()))
     return figures

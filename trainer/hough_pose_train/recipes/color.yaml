@@ -1,4 +1,4 @@
-# The shipped colour model. Its data is what `hough-pose-train photos` and `label` write.
+# A new colour model, smaller than the shipped one. Its data is what `hough-pose-train photos` and `label` write.
 modality: color
 minutes: 720
 seed: 0
@@ -7,7 +7,8 @@ stages:
   search:
     network: color_search
     arguments: {widths: [16, 16, 32, 48], stem_kernel: 4, depths: [0, 1]}
-    settings: {least_share: 0.12, prior: -1.7}
+    # These and the other values of hough_pose/models/tuning.py are to be chosen anew with `evaluate --validation`.
+    settings: {least_share: 0.06, prior: 0.0}
     share: 0.3
     batch_size: 64
     learning_rate: 0.005
@@ -16,7 +17,7 @@ stages:
   refine:
     network: color_refine
     arguments: {widths: [16, 32, 80, 144], patch_width: 96, sees_covers: true}
-    settings: {}
+    settings: {most_error_deg: 20}
     share: 0.45
     batch_size: 64
     learning_rate: 0.003
