@@ -76,10 +76,9 @@ class Track:
     ) -> None:
         seconds, self.stamp, self.is_lost = stamp - self.stamp, stamp, False
         found, self._frames = self._flips(found, flip, opposite), self._frames + 1
-        self.found, self.gesture = (
-            self._smoother(found, seconds, viewpoint.origin),
-            self._gestures(stamp, found.rotation[0]),
-        )
+        self.found = self._smoother(found, seconds, viewpoint.origin)
+        variance = found.covariance[0, 3:, 3:].trace()  # NaN for a model that gives none
+        self.gesture = self._gestures(stamp, found.rotation[0], math.sqrt(variance) if variance > 0 else 0)
         last, (self._place,) = self._place, self.found.proposals()
         if seconds:
             shift = self._place.skull_centre - last.skull_centre

@@ -75,6 +75,13 @@ def test_other_movements_are_no_gesture(angle, axis):
     assert not any(gestures(angle, axis))
 
 
+@pytest.mark.parametrize(("error", "expected"), [(3, {"", "shake"}), (14, {""})])
+def test_swings_within_a_pose_s_own_error_are_no_gesture(error, expected):
+    covariance = np.eye(6) * np.radians(error) ** 2 / 3
+    tracker = Tracker(ScriptedEstimator(lambda t: heads_at(AHEAD, yaw=5 * np.sin(t * 12), covariance=covariance)))
+    assert {tracker.update(blank_frame(stamp))[0].gesture for stamp in np.arange(60) / 30} == expected
+
+
 @pytest.mark.parametrize("is_known", [True, False])
 def test_a_camera_that_sways_makes_no_gesture_if_its_pose_is_given(is_known):
     def sway(stamp):

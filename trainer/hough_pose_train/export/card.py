@@ -91,7 +91,7 @@ def model_card(model: Model, report: Path | None = None) -> str:
         f"A model in format {FORMAT_VERSION}, made by `hough-pose-train`. Patches of an image vote for",
         "where heads are, and for their poses and landmarks. It does not identify anyone.",
         "",
-        "| Network | Parameters | Minutes of training | Examples drawn | Drawn from, at most |",
+        "| Network | Parameters | Minutes of the last run | Examples drawn | Drawn from, at most |",
         "|---|---|---|---|---|",
         *(_row(*stage) for stage in stages),
         "",
