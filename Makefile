@@ -11,13 +11,11 @@ SYSTEM_PYTHON := cd / && python3
 IN_PLACE := --config-settings editable_mode=compat --editable
 PYTEST := PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=test:$$PYTHONPATH
 
-.PHONY: setup demo test test-oldest lint
+.PHONY: setup demo test test-package test-trainer test-oldest lint
 .DEFAULT_GOAL := setup
 
 ifdef ROS_DISTRO
 MADE_FOR := $(ROS_DISTRO)
-# The trainer needs newer libraries than a distribution has, so it is left out.
-TESTS := --ignore test/trainer
 WITH_MESSAGES := source $(VENV)/local_setup.bash &&
 CREATE = $(SYSTEM_PYTHON) -m venv --clear --system-site-packages $(abspath $(VENV))
 # pip, since uv would ignore the system's NumPy, which the distribution's compiled packages were built against.
@@ -42,7 +40,15 @@ demo: $(VENV)/.node
 	$(WITH_MESSAGES) $(BIN)/hough-pose demo sample/photo --output demo-output/color.gif --overwrite
 
 test: lint
-	$(WITH_MESSAGES) $(PYTEST) $(BIN)/python -m pytest $(TESTS)
+	$(MAKE) --jobs 2 --keep-going --output-sync --no-print-directory test-package $(if $(ROS_DISTRO),,test-trainer)
+
+# Side by side, since the node's tests mostly wait and the trainer's mostly compute.
+test-package:
+	$(WITH_MESSAGES) $(PYTEST) $(BIN)/python -m pytest --ignore test/trainer
+
+# The trainer needs newer libraries than a distribution has, so it is left out there.
+test-trainer:
+	$(PYTEST) $(BIN)/python -m pytest test/trainer
 
 lint: setup
 	$(BIN)/python -m ruff check .

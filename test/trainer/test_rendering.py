@@ -50,7 +50,7 @@ def test_a_garment_file_gives_its_anchors_rulers_and_covered_vertices(tmp_path):
     text = f"# 2020\nobj_file hat.obj\n{scales}verts 0\n 1 2 3 0.2 0.3 0.5 0 0.1 0\n7\n\ndelete_verts\n4 - 6 9\n"
     (tmp_path / "hat.mhclo").write_text(text)
     garment = read_garment(tmp_path / "hat.mhclo")
-    assert garment["face_centres"].tolist() == [[1, 2, 3], [7, 7, 7]]
+    assert garment["anchors"].tolist() == [[1, 2, 3], [7, 7, 7]]
     assert garment["blend"][1].tolist() == [1, 0, 0]
     assert garment["covers"].tolist() == [4, 5, 6, 9]
     assert garment["faces"].tolist() == [[0, 1, 2], [0, 2, 3]]
