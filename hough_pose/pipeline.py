@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hough_pose.behavior.attention import CAMERA, Look, camera_angle, target_angles
+from hough_pose.behavior.attention import nearest_target, target_angles
 from hough_pose.behavior.events import Event, People
 from hough_pose.behavior.nearest import NearestHead
 from hough_pose.estimation.describe import seen_by
@@ -35,7 +35,7 @@ class Result(NamedTuple):
     heads: Sequence[Head]  # in the results' frame
     in_frame: Sequence[Head]  # the same heads as they lie in the frame's images, for drawing
     nearest: Head | None
-    target_angles: Sequence[float]  # for each head, radians to the target that is nearest to its facing ray, or pi
+    target_angles: Sequence[float]  # for each head, radians to the target that it most nearly looks at, or pi
     events: Sequence[Event]
 
 
@@ -68,34 +68,39 @@ class Pipeline:
         from_results = self._tracking_frame.from_camera(observation.fixed_from_results, frame.stamp or 0)
         if from_results is not None:
             to_world = from_results if to_world is None else from_results @ to_world
-        frame.world_from_camera, self.estimator.min_score = to_world, self.settings.min_score
+        frame.world_from_camera = to_world
+        self.estimator.take(self.settings)
         in_frame = self._tracker.update(frame)
-        heads = _in_results(observation, in_frame)
-        events = self._people.update(self._tracker.stamp, heads, observation.targets, self.settings)
-        return self._result(observation, heads, in_frame, events)
+        heads, angles = _in_results(observation, in_frame)
+        events = self._people.update(self._tracker.stamp, heads, angles, self.settings)
+        return self._result(heads, in_frame, angles, events)
 
     def estimate(self, observations: Sequence[Observation]) -> list[Result]:
         """For frames that have nothing to do with each other."""
-        self.estimator.min_score = self.settings.min_score
-        results, widest = [], self.settings.attention_radians
+        self.estimator.take(self.settings)
+        results = []
         for observation, in_frame in zip(
             observations, self.estimator.estimate_batch([one.frame for one in observations]), strict=True
         ):
-            for head in (heads := _in_results(observation, in_frame)):
-                head.looks_at_camera = bool(Look().update(0, {CAMERA: camera_angle(head)}, widest, 0))
-                head.target = Look().update(0, target_angles(head, observation.targets), widest, 0)
-            results.append(self._result(observation, heads, in_frame, []))
+            heads, angles = _in_results(observation, in_frame)
+            for head, to_targets in zip(heads, angles, strict=True):
+                head.target = nearest_target(to_targets, self.settings.attention_radians)
+            results.append(self._result(heads, in_frame, angles, []))
         return results
 
-    def _result(self, observation: Observation, heads: list[Head], in_frame: list[Head], events: list[Event]) -> Result:
+    def _result(
+        self, heads: list[Head], in_frame: list[Head], angles: list[dict[str, float]], events: list[Event]
+    ) -> Result:
         for head, drawn in zip(heads, in_frame, strict=True):
             drawn.looks_at_camera, drawn.target = head.looks_at_camera, head.target
-        angles = [min(target_angles(head, observation.targets).values(), default=math.pi) for head in heads]
-        return Result(heads, in_frame, self._nearest.choose(heads), angles, events)
+        least = [min(one.values(), default=math.pi) for one in angles]
+        return Result(heads, in_frame, self._nearest.choose(heads), least, events)
 
 
-def _in_results(observation: Observation, heads: list[Head]) -> list[Head]:
+def _in_results(observation: Observation, heads: list[Head]) -> tuple[list[Head], list[dict[str, float]]]:
+    """The heads in the results' frame, and each one's angles to the targets."""
     if observation.color_view:
         heads = [seen_by(head, *observation.color_view) for head in heads]
     to_results = observation.results_from_frame
-    return heads if to_results is None else [head.moved(to_results) for head in heads]
+    heads = heads if to_results is None else [head.moved(to_results) for head in heads]
+    return heads, [target_angles(head, observation.targets) for head in heads]

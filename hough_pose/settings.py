@@ -40,8 +40,17 @@ class Settings:
     search_period: float = setting(0.28, "Seconds between searches for newcomers while heads are tracked", (0.0, 60.0))
     # Only far faces need the full size of a large image, and they take seconds to come near.
     full_search_period: float = setting(1.91, "Seconds between searches of a large image at full size", (0.0, 3600.0))
+    eyes: bool = setting(True, "Read the eyes in colour; without them, gaze frames and attention follow the head")
+    # Long enough to fetch something, and short enough that clothes and light have not changed.
+    remember_seconds: float = setting(
+        30.0, "For how long someone who is gone can get their id back; 0 keeps no appearance", (0.0, 3600.0)
+    )
     # People turn the head most of the way to what they look at, and the eyes the rest.
-    attention_angle: float = setting(20.0, "Degrees within which a head faces a target", (0.0, 180.0), is_live=True)
+    attention_angle: float = setting(20.0, "Degrees within which someone looks at a target", (0.0, 180.0), is_live=True)
+    # About twice the gaze's mean error, so that 19 of 20 looks at the camera count.
+    eye_contact_angle: float = setting(
+        12.0, "Degrees within which a gaze meets the camera", (0.0, 180.0), is_live=True
+    )
     # A fixation lasts about this long, and a head that sweeps past a target less.
     attention_dwell: float = setting(
         0.3, "Seconds for which a look must hold to start or end", (0.0, 60.0), is_live=True

@@ -16,23 +16,24 @@ from tf2_msgs.msg import TFMessage
 from hough_pose import Camera, Frame, Head
 from hough_pose.behavior.events import Event
 from hough_pose.geometry.resample import metres_per_unit
-from hough_pose.geometry.rotations import quaternion
+from hough_pose.geometry.rotations import looking_at, quaternion
 from hough_pose_ros import msg
 
-_GAZE_IN_FACE = Transform(rotation=Quaternion(x=-0.5, y=0.5, z=-0.5, w=0.5))
+_GAZE_IN_FACE = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # an optical frame that looks out of the face
+_NO_GAZE = (math.nan,) * 3
 
 
 def to_points(positions: np.ndarray) -> list[Point]:
     return [Point(x=x, y=y, z=z) for x, y, z in positions.reshape(-1, 3).tolist()]
 
 
-def _to_orientation(head: Head) -> Quaternion:
-    x, y, z, w = quaternion(head.rotation)
+def _to_orientation(rotation: np.ndarray) -> Quaternion:
+    x, y, z, w = quaternion(rotation)
     return Quaternion(x=x, y=y, z=z, w=w)
 
 
 def to_pose(head: Head) -> Pose:
-    return Pose(position=to_points(head.position)[0], orientation=_to_orientation(head))
+    return Pose(position=to_points(head.position)[0], orientation=_to_orientation(head.rotation))
 
 
 def to_heads(header: Header, heads: Sequence[Head]) -> msg.HeadArray:
@@ -67,10 +68,14 @@ def to_transforms(header: Header, heads: Sequence[Head]) -> TFMessage:
     for head in heads:
         x, y, z = head.position.tolist()
         face = f"face_{head.id}"
-        in_camera = Transform(translation=Vector3(x=x, y=y, z=z), rotation=_to_orientation(head))
+        in_camera = Transform(translation=Vector3(x=x, y=y, z=z), rotation=_to_orientation(head.rotation))
         in_face = Header(stamp=header.stamp, frame_id=face)
         transforms.append(TransformStamped(header=header, child_frame_id=face, transform=in_camera))
-        transforms.append(TransformStamped(header=in_face, child_frame_id=f"gaze_{head.id}", transform=_GAZE_IN_FACE))
+        turn = _GAZE_IN_FACE
+        if head.gaze is not None:
+            turn = turn @ looking_at(head.gaze @ head.rotation @ turn)
+        gaze = Transform(rotation=_to_orientation(turn))
+        transforms.append(TransformStamped(header=in_face, child_frame_id=f"gaze_{head.id}", transform=gaze))
     return TFMessage(transforms=transforms)
 
 
@@ -94,15 +99,25 @@ def to_people(header: Header, heads: Sequence[Head]) -> msg.PersonArray:
 
 def _to_person(head: Head) -> msg.Person:
     yaw, pitch, roll = head.angles.tolist()
+    x, y, z = _NO_GAZE if head.gaze is None else head.gaze.tolist()
+    gaze_yaw, gaze_pitch = _NO_GAZE[:2] if (angles := head.gaze_angles) is None else angles.tolist()
+    right, left = _NO_GAZE[:2] if head.eye_openness is None else head.eye_openness.tolist()
     return msg.Person(
         head=_to_head(head),
         yaw=yaw,
         pitch=pitch,
         roll=roll,
+        gaze=Vector3(x=x, y=y, z=z),
+        gaze_yaw=gaze_yaw,
+        gaze_pitch=gaze_pitch,
+        gaze_confidence=head.gaze_confidence or 0.0,
+        right_eye_openness=right,
+        left_eye_openness=left,
         mouth_openness=math.nan if head.mouth_openness is None else head.mouth_openness,
         gesture=head.gesture,
         looks_at_camera=head.looks_at_camera,
         target=head.target,
+        looks_by=head.looks_by,
     )
 
 

@@ -1,4 +1,4 @@
-"""What RViz draws for each head: its mesh, axes, facing ray, landmarks and id."""
+"""What RViz draws for each head: its mesh, axes, facing ray, gaze, landmarks and id."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from hough_pose_ros.conversions import to_points, to_pose
 
 _LIFETIME = Duration(sec=1)  # so that nobody lingers when the camera stops
 _AXES = to_points(np.kron(np.diag([0.1, 0.1, 0.1]), [[0], [1]]))
+_GAZE_LENGTH, _GAZE_COLOR = 0.8, ColorRGBA(r=0.0, g=1.0, b=1.0, a=0.9)
 _MESH = "package://hough_pose_ros/rviz/head.stl"
 _AXIS_COLORS = [ColorRGBA(r=r, g=g, b=b, a=1.0) for r, g, b in np.eye(3).repeat(2, 0).tolist()]
 
@@ -44,6 +45,9 @@ def _markers_of(head: Head) -> Iterator[Marker]:
         points=_AXES,
         colors=_AXIS_COLORS,
     )
+    if head.gaze is not None:
+        ray = to_points(np.array([head.position, head.position + head.gaze * _GAZE_LENGTH]))
+        yield Marker(ns="gaze", type=Marker.ARROW, points=ray, scale=Vector3(x=0.004, y=0.012), color=_GAZE_COLOR)
     above = Pose(position=to_points(head.middle + 0.16 * head.rotation[:, 2])[0])
     label = f"{head.id} {activity(head)}".strip()
     yield Marker(ns="id", type=Marker.TEXT_VIEW_FACING, pose=above, scale=Vector3(z=0.05), color=white, text=label)

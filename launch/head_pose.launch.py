@@ -19,6 +19,8 @@ _PARAMETERS = {
     "rectified": (str, "Which images are rectified: auto, none, depth, color or both"),
     "model": (str, "A model folder"),
     "device": (str, "auto, cpu, cuda or cuda:N"),
+    "eyes": (bool, "false to leave gaze frames and attention to the head"),
+    "remember_seconds": (float, "For how long someone who is gone can get their id back; 0 keeps no appearance"),
     "fixed_frame": (str, "A TF frame to track in while the camera moves"),
     "target_frame": (str, "A TF frame to publish in"),
     "attention_targets": (list[str], "TF frames that people may look at, such as [screen, door]"),

@@ -3,7 +3,7 @@
 # The stamp of the image that showed it.
 std_msgs/Header header
 
-# entered, left, look_started, look_ended, nod or shake.
+# entered, left, look_started, look_ended, blink, nod or shake.
 string kind
 
 # The person's, as in their Head.

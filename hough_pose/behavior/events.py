@@ -6,9 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
-from hough_pose.behavior.attention import CAMERA, Look, camera_angle, target_angles
+from hough_pose.behavior.attention import CAMERA, Look, camera_angle
+from hough_pose.behavior.blinks import Blinks
 from hough_pose.head import Head
 from hough_pose.settings import Settings
 
@@ -16,7 +15,7 @@ _GONE_AFTER = 1.0  # seconds unseen
 
 
 class Event(NamedTuple):
-    kind: str  # entered, left, look_started, look_ended, nod or shake
+    kind: str  # entered, left, look_started, look_ended, blink, nod or shake
     id: str
     stamp: float
     target: str = ""  # of a look
@@ -27,6 +26,7 @@ class _Person:
     seen_at: float
     at_camera: Look = field(default_factory=Look)  # it does not compete with the named targets
     at_target: Look = field(default_factory=Look)
+    blinks: Blinks = field(default_factory=Blinks)
     gesture: str = ""
 
 
@@ -37,7 +37,7 @@ class People:
         self._present: dict[str, _Person] = {}
 
     def update(
-        self, stamp: float, heads: Sequence[Head], targets: Mapping[str, np.ndarray], settings: Settings
+        self, stamp: float, heads: Sequence[Head], target_angles: Sequence[Mapping[str, float]], settings: Settings
     ) -> list[Event]:
         """Sets the heads' `looks_at_camera` and `target`."""
         ids = {head.id for head in heads}
@@ -45,8 +45,8 @@ class People:
             name for name, one in self._present.items() if name not in ids and abs(stamp - one.seen_at) > _GONE_AFTER
         ]
         events = [event for name in gone for event in self._leave(name, stamp)]
-        for head in heads:
-            events += self._see(head, stamp, targets, settings)
+        for head, angles in zip(heads, target_angles, strict=True):
+            events += self._see(head, stamp, angles, settings)
         return events
 
     def _leave(self, name: str, stamp: float) -> Iterator[Event]:
@@ -56,19 +56,22 @@ class People:
         )
         yield Event("left", name, stamp)
 
-    def _see(self, head: Head, stamp: float, targets: Mapping[str, np.ndarray], settings: Settings) -> Iterator[Event]:
+    def _see(self, head: Head, stamp: float, targets: Mapping[str, float], settings: Settings) -> Iterator[Event]:
         if head.id not in self._present:
             self._present[head.id] = _Person(stamp)
             yield Event("entered", head.id, stamp)
         person = self._present[head.id]
-        for look, angles in (
-            (person.at_camera, {CAMERA: camera_angle(head)}),
-            (person.at_target, target_angles(head, targets)),
+        to_camera, cone = camera_angle(head, settings)
+        for look, angles, widest in (
+            (person.at_camera, {CAMERA: to_camera}, cone),
+            (person.at_target, targets, settings.attention_radians),
         ):
             before = look.target
-            if (now := look.update(stamp, angles, settings.attention_radians, settings.attention_dwell)) != before:
+            if (now := look.update(stamp, angles, widest, settings.attention_dwell)) != before:
                 changes = {"look_ended": before, "look_started": now}
                 yield from (Event(kind, head.id, stamp, target) for kind, target in changes.items() if target)
+        if person.blinks(stamp, head.widest_eye):
+            yield Event("blink", head.id, stamp)
         if head.gesture and head.gesture != person.gesture:
             yield Event(head.gesture, head.id, stamp)
         head.looks_at_camera, head.target = bool(person.at_camera.target), person.at_target.target

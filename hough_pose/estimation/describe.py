@@ -13,7 +13,6 @@ from hough_pose.geometry.camera import Camera
 from hough_pose.geometry.face import FACING_CAMERA, JAW, LANDMARK_COUNT, MEAN_LANDMARKS, NEAREST_TO_LFW, POSE_CLASSES
 from hough_pose.geometry.rotations import looking_at, transformed
 from hough_pose.head import Head
-from hough_pose.settings import Settings
 
 _HAIRLINE = np.array([(-0.012, 0, 0.07), (-0.04, -0.055, 0.055), (-0.04, 0.055, 0.055)])
 _FACE_TURNED_AWAY = math.cos(math.radians(100))
@@ -22,7 +21,6 @@ _LEAST_CONFIDENCE = 0.3  # of the best of them; depth's confidence in a seen lan
 _MEAN_POINTS = MEAN_LANDMARKS[np.r_[SHAPE, JAW, NEAREST_TO_LFW]]
 _UPPER_LIP, _LOWER_LIP, _LIPS = slice(61, 64), slice(67, 64, -1), [62, 66]  # their inner edges, and the middles
 _WIDE_OPEN = 0.035  # metres between the lips in a yawn
-_FACES_THE_CAMERA = math.cos(math.radians(Settings.attention_angle))
 _FOCAL_SPREAD = 0.25  # of cameras, about the assumed one
 _BOXED = np.r_[SHAPE, LFW_POINTS.stop : LFW_POINTS.stop + len(_HAIRLINE)]
 
@@ -59,9 +57,8 @@ def describe(frame: Frame, found: Detections) -> list[Head]:
             landmark_confidence=None if math.isnan(confidence[row, 0]) else confidence[row],
             lfw_points=pixels[row, LFW_POINTS] if has_lfw_points else None,
             pose_class=None if math.isnan(classes[row, 0]) else POSE_CLASSES[classes[row].argmax()],
-            angles=(angles := _angles(position[row], rotation[row])),
+            angles=_angles(position[row], rotation[row]),
             mouth_openness=openness[row] if is_mouth_seen[row] else None,
-            looks_at_camera=math.cos(angles[0]) * math.cos(angles[1]) >= _FACES_THE_CAMERA,
         )
         for row, (has_shape, _, has_lfw_points) in enumerate(has_parts.tolist())
     ]

@@ -13,6 +13,7 @@ from hough_pose.attributes.attribute import Attribute
 from hough_pose.backends import open_runner, resolve_device
 from hough_pose.backends.batching import in_batches
 from hough_pose.backends.runner import Runner
+from hough_pose.behavior.attention import looks_at_camera
 from hough_pose.detection.color import on_one_ray
 from hough_pose.detection.detections import NOBODY, Detections
 from hough_pose.detection.detector import CameraImage, Detector, SearchOptions
@@ -45,9 +46,15 @@ class Estimator:
     """
 
     def __init__(
-        self, model: str | Path | None = None, device: str = "auto", threads: int = 1, inputs: str = "auto"
+        self,
+        model: str | Path | None = None,
+        device: str = "auto",
+        threads: int = 1,
+        inputs: str = "auto",
+        eyes: bool = True,
     ) -> None:
-        self.min_score = Settings(inputs=inputs, threads=threads).min_score
+        self._settings = Settings(inputs=inputs, threads=threads, eyes=eyes)
+        self.min_score = self._settings.min_score
         """Heads that score less are dropped. Raise it for fewer false heads, and lower it for fewer missed ones."""
         self.model = Model.open(model)
         names = [name for name in INPUTS[inputs] if name in self.model.modalities]
@@ -61,6 +68,8 @@ class Estimator:
             with naming(self.model.folder / MANIFEST):
                 components = components_of(name, [stage.network for stage in self.model.modalities[name].values()])
             for component in components:
+                if component.switch and not getattr(self._settings, component.switch):
+                    continue
                 if component.is_attribute:
                     self._attributes.append((name, self._open(component, threads)))
                 else:
@@ -69,9 +78,13 @@ class Estimator:
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Estimator:
-        estimator = cls(settings.model, settings.device, settings.threads, settings.inputs)
-        estimator.min_score = settings.min_score
+        estimator = cls(settings.model, settings.device, settings.threads, settings.inputs, settings.eyes)
+        estimator.take(settings)
         return estimator
+
+    def take(self, settings: Settings) -> None:
+        """Those of the settings that may change while frames are processed."""
+        self._settings, self.min_score = settings, settings.min_score
 
     def _open(self, component: Component, threads: int) -> Any:
         by_network = {stage.network: stage for stage in self.model.modalities[component.modality].values()}
@@ -90,7 +103,9 @@ class Estimator:
 
     def estimate(self, frame: Frame) -> list[Head]:
         """The frame's heads, best first."""
-        return self.describe(frame, self.search(frame).heads)
+        for head in (heads := self.describe(frame, self.search(frame).heads)):
+            head.looks_at_camera = looks_at_camera(head, self._settings)
+        return heads
 
     def estimate_batch(self, frames: Sequence[Frame]) -> list[list[Head]]:
         """As `estimate` for each, with the networks run on all of them at once. It pays on a GPU."""

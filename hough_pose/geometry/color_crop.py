@@ -41,7 +41,10 @@ class ColorCrop(Crop):
     """Its origin is the face's centre."""
 
     def sample_color(self, image: np.ndarray, camera: Camera, side: int, pitch: float) -> np.ndarray:
-        """RGB."""
+        """RGB, levelled."""
+        return levelled(self.sample_pixels(image, camera, side, pitch))
+
+    def sample_pixels(self, image: np.ndarray, camera: Camera, side: int, pitch: float) -> np.ndarray:
         corner, half = -(side - 1) / 2 * pitch, side // 2
         to_rays = self.axes @ np.array([[pitch, 0, corner], [0, pitch, corner], [0, 0, self.distance]])
         if camera.distortion:
@@ -51,4 +54,4 @@ class ColorCrop(Crop):
             crop = cv2.remap(part, cv2.transform(pixels, to_part[:2]), None, cv2.INTER_LINEAR)
         else:
             crop = warp(image, camera.matrix @ to_rays, side)
-        return levelled(as_rgb(crop))
+        return as_rgb(crop)

@@ -27,6 +27,7 @@ class Component:
     runner: str
     networks: Mapping[str, NetworkEntry]  # by their names in manifests and recipes
     is_attribute: bool = False
+    switch: str = ""  # the field of Settings that turns it off
 
     def build(self, *runners: Any, **settings: Any) -> Any:
         return resolve_name(self.runner)(*runners, **settings)
@@ -55,6 +56,13 @@ COMPONENTS = [
     ),
     Component("color", "hough_pose.detection.upright_color:UprightColorDetector", _COLOR),
     Component(
+        "color",
+        "hough_pose.attributes.eyes:EyeReader",
+        {"eyes": _entry("eyes:EyeNetwork", "eyes:EyeTask")},
+        is_attribute=True,
+        switch="eyes",
+    ),
+    Component(
         "depth",
         "hough_pose.detection.paper:PaperDepthDetector",
         {"paper_depth": _entry("paper:PaperDepth", "paper:PaperDepthTask")},
@@ -72,6 +80,10 @@ def network_entry(name: str) -> NetworkEntry:
     if name not in entries:
         raise InputError(f"unknown network '{name}'; there are {', '.join(entries)}")
     return entries[name]
+
+
+def is_attribute(network: str) -> bool:
+    return any(one.is_attribute and network in one.networks for one in COMPONENTS)
 
 
 def components_of(modality: str, networks: Collection[str]) -> list[Component]:

@@ -61,3 +61,16 @@ class ColorTuning(PassTuning):
     # For a search that knows only upright faces:
     framed_within: float = 0.008  # metres by which a first pass may be off and still be averaged in
     turned_camera: float = -1.5  # the log-odds against a camera that is not upright
+
+
+@dataclass(frozen=True, kw_only=True)
+class EyeTuning:
+    crop_width: int  # pixels
+    crop_height: int
+    crop_pitch: float  # metres a pixel
+    coarsest: float = 0.0025  # metres for a pixel of the image; an iris is then five across, and the eyes 25 apart
+    least_confidence: float = 0.1  # of an eye's landmarks, from the face's network; less is a cover or sunglasses
+    least_seen: float = 0.5  # even odds
+    widest_deg: float = 70.0  # between the face's direction and the camera's; the training photos end there
+    behind_nose_deg: float = 45.0  # of yaw, at which the nose starts to hide the far eye
+    error_scale: float = 1.0  # real errors, as a multiple of those that the network expects

@@ -10,12 +10,14 @@ import numpy as np
 from hough_pose.behavior.attention import CAMERA
 from hough_pose.frame import Frame
 from hough_pose.geometry.camera import Camera
+from hough_pose.geometry.eye import IRIS, LANDMARKS
 from hough_pose.geometry.resample import as_rgb, metres_per_unit
-from hough_pose.head import Head
+from hough_pose.head import OPEN, Head
 
 _AXIS_LENGTH = 0.1
 _AXIS_COLORS = ((255, 40, 40), (40, 255, 40), (60, 110, 255))  # x, y and z, as in RViz
 _LANDMARK_COLOR = (255, 230, 0)
+GAZE_COLOR = (0, 255, 255)
 _FONT, _FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.45
 _USUAL_SIDE = 640  # pixels; a larger image is seen scaled down, so its marks grow with it
 _FACE_FOR_A_DOT = 110  # pixels of a face's height for each pixel of a dot's radius, so that dots do not merge
@@ -49,11 +51,12 @@ def draw_axes(image: np.ndarray, frame: Frame, position: np.ndarray, rotation: n
 def activity(head: Head) -> str:
     """A few words for a label, such as `> camera nod`."""
     looks = [name for name in (CAMERA * head.looks_at_camera, head.target) if name]
-    return " ".join(filter(None, (f"> {', '.join(looks)}" * bool(looks), head.gesture)))
+    is_shut = (widest := head.widest_eye) is not None and widest < OPEN
+    return " ".join(filter(None, (f"> {', '.join(looks)}" * bool(looks), head.gesture, "eyes shut" * is_shut)))
 
 
 def annotate(frame: Frame, heads: Sequence[Head]) -> np.ndarray:
-    """The colour image if there is one, or else the depth, with each head's axes, id and confident landmarks."""
+    """The colour image if there is one, or else the depth, with each head's axes, gaze, id and sure landmarks."""
     if frame.color is not None:
         image = as_rgb(frame.color).copy()
     else:
@@ -69,6 +72,10 @@ def annotate(frame: Frame, heads: Sequence[Head]) -> np.ndarray:
             for pixel in head.lfw_points:
                 cv2.circle(image, _point(pixel), max(radius, 1), _LANDMARK_COLOR, -1)
         draw_axes(image, frame, head.position, head.rotation, max(2 * radius, 2))
+        if head.gaze is not None and head.landmarks is not None and head.eye_openness is not None:
+            for iris in head.landmarks[LANDMARKS[np.isfinite(head.eye_openness), IRIS]]:
+                start, end = map(_point, frame.to_pixels(np.array([iris, iris + head.gaze * _AXIS_LENGTH])))
+                cv2.line(image, start, end, GAZE_COLOR, max(radius, 1), cv2.LINE_AA)
     labels: list[np.ndarray] = []
     for head in heads:  # last, so that no other head's lines cross a label
         labels.append(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any, TextIO
@@ -44,16 +45,21 @@ _POSE_COLUMNS = (
     "y1",
 )
 _ANGLE_COLUMNS = ("yaw", "pitch", "roll")
+_GAZE_COLUMNS, _EYE_COLUMNS = ("gaze_yaw", "gaze_pitch", "gaze_confidence"), ("right_eye_openness", "left_eye_openness")
 _NUMBER_COLUMNS = _POSE_COLUMNS + _ANGLE_COLUMNS
 _CSV_COLUMNS = (
     *("frame", "stamp", "id", *_POSE_COLUMNS, "face_visible"),
-    *(*_ANGLE_COLUMNS, "mouth_openness", "gesture", "looks_at_camera", "target", "source"),
+    *(*_ANGLE_COLUMNS, *_GAZE_COLUMNS, *_EYE_COLUMNS, "mouth_openness", "gesture"),
+    *("looks_at_camera", "target", "looks_by", "source"),
 )
+_DERIVED = ("centre", "middle", "gaze_angles", "looks_by")
 _PIXEL_FIELDS = ("box", "pixels", "lfw_points")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def _plain(name: str, value: Any) -> Any:
+    if name == "eye_openness" and value is not None:  # JSON has no NaN
+        return [None if math.isnan(one) else round(one, 3) for one in value.tolist()]
     return value.round(_DECIMALS.get(name, 7)).tolist() if isinstance(value, np.ndarray) else value
 
 
@@ -82,7 +88,7 @@ class JsonLines:
 
     def __init__(self, file: TextIO) -> None:
         self._file = file
-        self._names = ["id", *(field.name for field in fields(Head) if field.name != "id"), "centre", "middle"]
+        self._names = ["id", *(field.name for field in fields(Head) if field.name != "id"), *_DERIVED]
 
     def write(self, record: Record, result: Result) -> None:
         entries = [
@@ -112,11 +118,17 @@ def _cells(head: Head) -> dict[str, Any]:
     numbers = np.r_[
         head.score, head.position, quaternion(head.rotation), head.centre, head.box, np.degrees(head.angles)
     ]
-    return dict(zip(_NUMBER_COLUMNS, numbers.round(6), strict=True)) | {
+    cells = dict(zip(_NUMBER_COLUMNS, numbers.round(6), strict=True))
+    if (angles := head.gaze_angles) is not None:
+        cells.update(zip(_GAZE_COLUMNS, np.r_[np.degrees(angles), head.gaze_confidence].round(3), strict=True))
+    if head.eye_openness is not None:
+        cells.update(zip(_EYE_COLUMNS, _plain("eye_openness", head.eye_openness), strict=True))
+    return cells | {
         "id": head.id,
         "face_visible": int(head.face_visible),
         "mouth_openness": None if head.mouth_openness is None else round(head.mouth_openness, 3),
         "gesture": head.gesture,
         "looks_at_camera": int(head.looks_at_camera),
         "target": _as_text(head.target),
+        "looks_by": head.looks_by,
     }

@@ -10,6 +10,7 @@ from hough_pose.detection.detections import Detections
 from hough_pose.detection.proposal import Proposal
 from hough_pose.tracking.association import Viewpoint
 from hough_pose.tracking.flips import FlipCorrection
+from hough_pose.tracking.gaze import GazeFilter
 from hough_pose.tracking.gestures import GestureReader
 from hough_pose.tracking.smoothing import Smoother
 
@@ -31,6 +32,7 @@ class Track:
     def __init__(self, stamp: float, found: Detections) -> None:
         self.id, self.stamp, self.found, self.is_lost, self.gesture = "", stamp, found, False, ""
         self._flips, self._smoother, self._gestures = FlipCorrection(), Smoother(), GestureReader()
+        self.gaze_filter = GazeFilter()
         self._frames, self._first_score = 0, found.score[0]
         self._velocity, self._hidden_at = np.zeros(3), stamp
         (self._place,) = found.proposals()

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hough_pose.behavior.attention import looks_at_camera
 from hough_pose.detection.detections import Detections
 from hough_pose.estimation.estimator import Estimator, FrameDetections
 from hough_pose.frame import Frame
@@ -27,6 +28,7 @@ class Tracker:
         self.estimator, self._schedule = estimator, Schedule(settings or Settings())
         self._ids = (f"h{number}{id_suffix}" for number in itertools.count(1))
         self._tracks: list[Track] = []
+        self._from_world: np.ndarray | None = None  # in the latest frame
 
     @property
     def stamp(self) -> float:
@@ -43,6 +45,7 @@ class Tracker:
         if not self._schedule.advance(frame.stamp):
             self.reset()
         stamp, flip, to_world = self._schedule.stamp, self._schedule.flip, frame.world_from_camera
+        self._from_world = None if to_world is None else inverse(to_world)
         viewpoint = Viewpoint(_ORIGIN if to_world is None else to_world[:3, 3], frame.depth is None)
         self._tracks = [track for track in self._tracks if track.is_remembered(stamp)]
         in_view = [track for track in self._tracks if not track.is_lost]
@@ -61,15 +64,16 @@ class Tracker:
 
         confirmed = [track for track in seen if track.is_confirmed]
         smoothed = Detections.joined([track.found for track in confirmed])
-        heads = self.estimator.describe(frame, smoothed if to_world is None else smoothed.moved(inverse(to_world)))
+        heads = self.estimator.describe(frame, smoothed.moved(self._from_world))
         for head, track in zip(heads, confirmed, strict=True):
             track.id = track.id or next(self._ids)
             head.id, head.gesture = track.id, track.gesture
+            track.gaze_filter(stamp, head, to_world)
+            head.looks_at_camera = looks_at_camera(head, self._schedule.settings)
         return heads
 
     def _follow(self, frame: Frame, tracks: Sequence[Track], flip: int) -> FrameDetections:
-        to_camera = None if frame.world_from_camera is None else inverse(frame.world_from_camera)
-        proposals = [track.proposal(self._schedule.stamp).moved(to_camera) for track in tracks]
+        proposals = [track.proposal(self._schedule.stamp).moved(self._from_world) for track in tracks]
         return self.estimator.follow(frame, proposals, flip)
 
     def _detect(self, frame: Frame, in_view: Sequence[Track]) -> Detections:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,7 +57,7 @@ def _mesh(arguments: argparse.Namespace) -> None:
 
 
 def _photos(arguments: argparse.Namespace) -> None:
-    from hough_pose_train.labelling.mesh_reader import MediaPipe
+    from hough_pose_train.labelling.foreign_model import ForeignModel
     from hough_pose_train.labelling.prepare import mine_photos, prepare_photos
     from hough_pose_train.training.recipe import open_model
 
@@ -65,8 +66,16 @@ def _photos(arguments: argparse.Namespace) -> None:
     if arguments.mine:
         mine_photos(arguments.data, arguments.out, open_model(arguments.mine), arguments.seed)
     else:
-        mediapipe = MediaPipe(arguments.mediapipe, arguments.landmarker) if arguments.mediapipe else None
+        mediapipe = ForeignModel(arguments.mediapipe, arguments.landmarker) if arguments.mediapipe else None
         prepare_photos(arguments.data, arguments.out, arguments.pack, mediapipe)
+
+
+def _eyes(arguments: argparse.Namespace) -> None:
+    from hough_pose_train.labelling.eyes import prepare_eyes
+    from hough_pose_train.labelling.foreign_model import ForeignModel
+
+    teachers = (ForeignModel(arguments.mediapipe, model) for model in (arguments.landmarker, arguments.gaze))
+    prepare_eyes(arguments.data, arguments.out, *teachers)
 
 
 def _label(arguments: argparse.Namespace) -> None:
@@ -160,10 +169,14 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     photos = command("photos", _photos, "label and cut the public photo sets, for the colour networks")
-    photos.add_argument("--data", type=Path, required=True, help="a folder with the sets in their own layouts")
-    photos.add_argument("--out", type=Path, required=True, help="the folder to add shards to")
-    photos.add_argument("--mediapipe", type=Path, metavar="PYTHON", help="an interpreter that has MediaPipe")
-    photos.add_argument("--landmarker", type=Path, metavar="TASK", help="MediaPipe's face_landmarker.task")
+    eyes = command("eyes", _eyes, "label and cut the eyes of the public photo sets, for the eye network")
+    for cutting, needs in ((photos, "MediaPipe"), (eyes, "MediaPipe and OpenVINO")):
+        add = partial(cutting.add_argument, type=Path, required=True)
+        add("--data", help="a folder with the sets in their own layouts")
+        add("--out", help="the folder to add shards to")
+        add("--mediapipe", required=cutting is eyes, metavar="PYTHON", help=f"an interpreter that has {needs}")
+        add("--landmarker", required=cutting is eyes, metavar="TASK", help="MediaPipe's face_landmarker.task")
+    eyes.add_argument("--gaze", type=Path, required=True, metavar="XML", help="OpenVINO's gaze-estimation-adas-0002")
     photos.add_argument("--seed", type=int, default=0, help="names a round of --mine")
     photos.add_argument("--pack", type=Path, required=True, help="the file that `assets` wrote, for its face model")
     photos.add_argument("--mine", metavar="MODEL", help="only add its mistakes as negatives")
@@ -178,7 +191,7 @@ def _parser() -> argparse.ArgumentParser:
     convert.add_argument("--poses", default="/ground_truth/pose", help="the PoseStamped topic of the true face frame")
     convert.add_argument("--out", type=Path, required=True, help="the folder to write")
 
-    recipes = "depth, color, color-teacher, paper-depth, paper-color, or a YAML file like them"
+    recipes = "depth, color, eyes, color-teacher, paper-depth, paper-color, or a YAML file like them"
     train = command("train", _train, "train or fine-tune a model, or resume a run; leaves the model in OUT/model")
     train.add_argument("recipe", help=recipes)
     train.add_argument(

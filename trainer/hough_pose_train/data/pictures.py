@@ -13,6 +13,7 @@ from numpy.random import Generator
 
 from hough_pose.errors import InputError
 from hough_pose.geometry.pyramid import SMALLEST_SIZE
+from hough_pose_train.data.eye_shards import Eyes
 from hough_pose_train.data.own import find_own
 from hough_pose_train.data.photo_sets import Photo, find_photos, is_tested_in
 from hough_pose_train.data.picture import Picture, is_on_a_face, negative_at
@@ -93,7 +94,8 @@ class Pictures:
         self._overviews = SourceSampler(parts, "overviews", _OVERVIEW_SHARES)
         self._close_ups = SourceSampler(parts, "close_ups", _CLOSE_UP_SHARES)
         self._covers = SourceSampler(parts, "covers", {})
-        if not self._overviews.members and not self._close_ups.members:
+        self.eyes = Eyes(root)
+        if not self._overviews.members and not self._close_ups.members and not len(self.eyes):
             raise InputError(
                 f"{root}: no training photos here: from `photos`, with a labels.jsonl, or in the layout of a known set"
             )
@@ -106,6 +108,7 @@ class Pictures:
             )
             for source, members in sampler.members.items()
         }
+        self.summary |= self.eyes.summary
         if taught := sum(int(np.isfinite(shard.faces["seen"][:, 0]).sum()) for shard in shards):
             self.summary["teacher_labels"] = taught
 
@@ -115,6 +118,10 @@ class Pictures:
     def texture(self, rng: Generator) -> Picture | None:
         """A photo of anything but a face, if the data has one."""
         return self._close_ups.draw(rng, "clutter") if "clutter" in self._close_ups.members else None
+
+    @property
+    def has_close_ups(self) -> bool:
+        return bool(self._close_ups.members)
 
     def cover(self, rng: Generator, source: str) -> Picture | None:
         return self._covers.draw(rng, source) if source in self._covers.members else None

@@ -17,7 +17,7 @@ from hough_pose_train.data.own import LABELS_FILE, OwnRecording
 from hough_pose_train.data.photo_sets import find_photos
 from hough_pose_train.data.shards import Shard, find_shards, is_held_out
 from hough_pose_train.data.view import View
-from hough_pose_train.evaluation import plots, synthetic
+from hough_pose_train.evaluation import eyes, plots, synthetic
 from hough_pose_train.evaluation.clips import CLIPS
 from hough_pose_train.evaluation.hard_faces import covered_faces, rolled_faces, tall_faces
 from hough_pose_train.evaluation.modality_ablation import modality_ablation
@@ -32,6 +32,7 @@ from hough_pose_train.synthesis.pack import Pack
 Results = Iterator[tuple[str, Figures]]
 _NOISE_FRAMES, _TRACKED_SEQUENCES = 150, 10
 _BOTH = ("depth", "color")
+_BIOID, _GI4E = ("bioid", "BioID_*.eye", eyes.bioid), ("gi4e", "[0-9][0-9][0-9]_image_labels.txt", eyes.gi4e)
 
 
 def evaluate(estimator: Estimator, roots: Sequence[Path], output: Path, is_validation: bool = False) -> None:
@@ -59,6 +60,7 @@ def evaluate(estimator: Estimator, roots: Sequence[Path], output: Path, is_valid
 
 
 def _results(estimator: Estimator, roots: Sequence[Path], output: Path) -> Results:
+    clips = CLIPS | eyes.EYE_CLIPS if _reads_eyes(estimator) else CLIPS
     for root in roots:
         if root.is_file():
             yield "rendered sequences", tracking_figures(estimator, Pack(root), _TRACKED_SEQUENCES)
@@ -70,8 +72,8 @@ def _results(estimator: Estimator, roots: Sequence[Path], output: Path) -> Resul
             elif "depth" in estimator.detectors:
                 yield from _recorded(estimator, folder, name)
         for path in paths:
-            if "color" in estimator.detectors and path.name in CLIPS and path.parent.name in ("clips", "stills"):
-                yield path.relative_to(root.parent).as_posix(), CLIPS[path.name](estimator, path)
+            if "color" in estimator.detectors and path.name in clips and path.parent.name in ("clips", "stills"):
+                yield path.relative_to(root.parent).as_posix(), clips[path.name](estimator, path)
     yield from _photos(estimator, roots, False)
     shards = [Shard(folder) for root in roots for folder in find_shards(root) if is_held_out(folder)]
     if shards and "depth" in estimator.detectors:
@@ -95,6 +97,18 @@ def _photos(estimator: Estimator, roots: Sequence[Path], is_validation: bool) ->
             yield f"{source} half covered, {split}", covered_faces(estimator, posed, sets["objects"])
         yield f"{source} at any roll, {split}", rolled_faces(estimator, posed)
         yield f"{source} taller than the frame, {split}", tall_faces(estimator, posed)
+    if not _reads_eyes(estimator):
+        return
+    if sets["300w"]:
+        yield f"300w with open eyes, {split}", eyes.open_eyes(estimator, sets["300w"])
+        yield f"300w with rendered eyes, {split}", eyes.rendered_gaze(estimator, sets["300w"])
+    name, pattern, irises = _BIOID if is_validation else _GI4E
+    if labels := sorted(path for root in roots for path in root.rglob(pattern)):
+        yield f"{name}, {split}", irises(estimator, labels)
+
+
+def _reads_eyes(estimator: Estimator) -> bool:
+    return "color" in estimator.detectors and "eyes" in estimator.model.modalities["color"]
 
 
 def _recorded(estimator: Estimator, folder: Path, name: str) -> Results:

@@ -37,7 +37,7 @@ _TEACHER = (
 def terms_of(stages: dict[str, Stage]) -> str:
     rounds = [one["data"] for stage in stages.values() for one in stage.training["history"]]
     sources = {
-        re.sub(r"(_box|_negative)?_(overviews|close_ups|frames|covers|landmarks)$", "", kind)
+        re.sub(r"(_box|_negative)?_(overviews|close_ups|frames|covers|landmarks|eyes)$", "", kind)
         for data in rounds
         for kind in data
         if data[kind]

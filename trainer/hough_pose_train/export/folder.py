@@ -12,7 +12,7 @@ import yaml
 
 from hough_pose.errors import InputError
 from hough_pose.models.manifest import Model, Stage
-from hough_pose.models.registry import COMPONENTS, components_of
+from hough_pose.models.registry import components_of, is_attribute
 from hough_pose.networks import build_network
 from hough_pose.networks.layers import Network
 from hough_pose.outputs.files import new_output
@@ -73,9 +73,9 @@ def export_model(
 def _kept_stages(base: Model, modality: str, wanted: set[str]) -> dict[str, Stage]:
     """A run of another detector replaces the base's, and everything else stays."""
     stages = base.modalities.get(modality, {})
-    is_detector_run = any(not one.is_attribute and wanted & set(one.networks) for one in COMPONENTS)
-    attributes = {network for one in COMPONENTS if one.is_attribute for network in one.networks}
-    return {name: one for name, one in stages.items() if not is_detector_run or one.network in wanted | attributes}
+    if all(map(is_attribute, wanted)):
+        return dict(stages)
+    return {name: one for name, one in stages.items() if one.network in wanted or is_attribute(one.network)}
 
 
 def _export_stage(state: dict[str, Any], folder: Path, data: Path | None) -> Stage:

@@ -2,38 +2,25 @@
 
 from __future__ import annotations
 
-import subprocess
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from hough_pose.errors import InputError
 from hough_pose.geometry.face import MIRRORED_LANDMARKS
 from hough_pose_train.labelling.crops import CLOSE_UP_SIDE
+from hough_pose_train.labelling.foreign_model import ForeignModel
 
 _IRISES = [468, 473]
 _RIDGE = 150.0
 
 
-class MediaPipe(NamedTuple):
-    python: Path  # an interpreter that has it
-    model: Path  # the Face Landmarker's .task file
+def find_meshes(images: Sequence[np.ndarray], mediapipe: ForeignModel) -> tuple[np.ndarray, np.ndarray]:
+    """Two meshes a square picture, the second from its mirror image, and each mesh's right and left blink score.
 
-
-def find_meshes(images: Sequence[np.ndarray], mediapipe: MediaPipe) -> np.ndarray:
-    """Two meshes a close-up, the second from its mirror image; NaN where MediaPipe saw no face."""
-    with tempfile.TemporaryDirectory() as scratch:
-        source, target = Path(scratch, "images.npy"), Path(scratch, "meshes.npy")
-        np.save(source, [view for image in images for view in (image, image[:, ::-1])])
-        script = Path(__file__).with_name("face_mesh_script.py")
-        command: list[Path | str] = [mediapipe.python, "-I", script, mediapipe.model, source, target]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode:
-            raise InputError(f"{mediapipe.python} could not run MediaPipe: {done.stderr.strip().splitlines()[-1]}")
-        return np.load(target).reshape(len(images), 2, -1, 3)
+    They are NaN where MediaPipe saw no face.
+    """
+    found = mediapipe.run("face_mesh_script.py", images=[view for one in images for view in (one, one[:, ::-1])])
+    return found["meshes"].reshape(len(images), 2, -1, 3), found["blinks"].reshape(len(images), 2, 2)
 
 
 def _mirrored(landmarks: np.ndarray) -> np.ndarray:

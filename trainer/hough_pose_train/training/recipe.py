@@ -13,7 +13,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from hough_pose.errors import InputError, naming
 from hough_pose.models.manifest import Model
-from hough_pose.models.registry import components_of
+from hough_pose.models.registry import components_of, is_attribute
 from hough_pose_train.teacher import TEACHER
 from hough_pose_train.training.optimizer import OPTIMIZERS
 
@@ -66,6 +66,9 @@ def _continuing(written: dict[str, Any], run: Path | None, init: str) -> dict[st
     else:
         return written
     ours = written["stages"]
+    # A model's per-face stages and its detector are trained apart.
+    is_apart = any(is_attribute(stage["network"]) for stage in ours.values())
+    theirs = {name: stage for name, stage in theirs.items() if is_attribute(stage["network"]) == is_apart}
     if not theirs or any(ours.get(name, {}).get("network") != stage["network"] for name, stage in theirs.items()):
         return written
     total = sum(ours[name]["share"] for name in theirs)
