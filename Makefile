@@ -29,7 +29,7 @@ MADE_FOR := kilted-wheels-$(PYTHON)
 CREATE = $(UV) venv --clear --seed --python $(PYTHON) $(VENV)
 INSTALL = $(UV) pip install --python $(VENV)
 INSTALL_RUNTIME = $(INSTALL) $(IN_PLACE) . --requirement tools/ros-wheels.txt
-INSTALL_TOOLS = $(INSTALL) $(IN_PLACE) . --editable trainer --requirement tools/development.txt
+INSTALL_TOOLS = $(INSTALL) $(IN_PLACE) ".[view]" --editable trainer --requirement tools/development.txt
 $(VENV)/.for-$(MADE_FOR) $(VENV)/.node $(VENV)/.tools: | .uv/bin/uv
 endif
 
@@ -80,6 +80,6 @@ $(VENV)/.node: $(VENV)/.for-$(MADE_FOR) pyproject.toml CMakeLists.txt tools/setu
 	tools/setup_ros.sh $(VENV)
 	touch $@
 
-$(VENV)/.tools: $(VENV)/.for-$(MADE_FOR) trainer/pyproject.toml tools/development.txt | $(VENV)/.node
+$(VENV)/.tools: $(VENV)/.for-$(MADE_FOR) pyproject.toml trainer/pyproject.toml tools/development.txt | $(VENV)/.node
 	$(INSTALL_TOOLS)
 	touch $@

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from hough_pose.commands import bag, bench, estimate
+from hough_pose.commands import bag, bench, estimate, report, view
 from hough_pose.commands.common import add_input_arguments, add_overwrite_argument, positive, run_command
 from hough_pose.errors import InputError
 
@@ -30,7 +30,7 @@ def _run_with_ros(module: str, arguments: argparse.Namespace) -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("hough-pose", description="Head pose from depth and colour cameras.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
-    for name, module in {"estimate": estimate, "bag": bag, "bench": bench}.items():
+    for name, module in {"estimate": estimate, "view": view, "report": report, "bag": bag, "bench": bench}.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.set_defaults(job=module.run)
         module.add_arguments(command)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 from geometry_msgs.msg import Point, Pose, PoseWithCovariance, Quaternion, Transform, TransformStamped, Vector3
@@ -13,10 +12,10 @@ from sensor_msgs.msg import Image, PointCloud2, PointField
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
-from hough_pose import Camera, Frame, Head
+from hough_pose import Frame, Head
 from hough_pose.behavior.events import Event
-from hough_pose.geometry.resample import metres_per_unit
 from hough_pose.geometry.rotations import looking_at, quaternion
+from hough_pose.outputs.drawing import thinned_cloud
 from hough_pose_ros import msg
 
 _GAZE_IN_FACE = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # an optical frame that looks out of the face
@@ -132,21 +131,9 @@ def to_view_frame(header: Header, name: str) -> TFMessage:
 
 
 def to_cloud(header: Header, frame: Frame) -> PointCloud2:
-    """Thinned to about 30,000 points, for looking at."""
-    points = np.empty((0, 3), "<f4")
-    if frame.depth is not None and frame.depth_camera is not None:
-        step, rays = _cloud_rays(frame.depth_camera)
-        metres = frame.depth[::step, ::step] * np.float32(metres_per_unit(frame.depth))
-        is_read = (metres > 0) & (metres < 20)
-        points = rays[is_read] * metres[is_read, None]
+    points = thinned_cloud(frame)
     fields = [
         PointField(name=name, offset=4 * axis, datatype=PointField.FLOAT32, count=1) for axis, name in enumerate("xyz")
     ]
     sizes = {"height": 1, "width": len(points), "point_step": 12, "row_step": points.nbytes}
     return PointCloud2(header=header, fields=fields, is_dense=True, data=array("B", points.tobytes()), **sizes)
-
-
-@lru_cache(maxsize=1)
-def _cloud_rays(camera: Camera) -> tuple[int, np.ndarray]:
-    step = max(camera.width // 200, 1)
-    return step, camera.all_rays(step)

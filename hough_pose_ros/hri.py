@@ -46,7 +46,7 @@ class FaceTopics:
             makers: dict[str, Callable[[Head], Any]] = {
                 "roi": lambda head: _to_region(header, head, camera),
                 "landmarks": lambda head: _to_landmarks(header, head, camera),
-                "cropped": lambda head: color is not None and to_image(header, cropped_face(color, head)),
+                "cropped": lambda head: color is not None and to_image(header, cropped_face(color, head.box)),
                 "aligned": lambda head: color is not None and to_image(header, aligned_face(color, head)),
             }
             for name, publisher in self._publishers[head.id].items():

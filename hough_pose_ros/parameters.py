@@ -31,7 +31,9 @@ class NodeSettings(Settings):
     transform_tolerance: float = setting(
         DEFAULT_TOLERANCE, "Seconds that a moving transform may lie from an image's stamp", (0.0, 3600.0)
     )
-    attention_targets: Sequence[str] = setting(("",), "TF frames of which ~/attention says which one each person looks at")
+    attention_targets: Sequence[str] = setting(
+        ("",), "TF frames of which ~/attention says which one each person looks at"
+    )
     faces_topic: str = setting("humans/faces", "The base of ROS4HRI's topics; /humans/faces leaves a namespace")
     view_frame: str = setting("", "A name under which to publish an upright frame at the camera, for RViz")
     autostart: bool = setting(True, "Configure and activate without waiting for a lifecycle manager")

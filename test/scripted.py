@@ -36,6 +36,9 @@ class ScriptedEstimator:
     def __init__(self, script):
         self.script, self.searches = script, []
 
+    def views(self, frame, found):
+        return [None] * len(found)
+
     def follow(self, frame, proposals, flip):
         present = self.script(frame.stamp)
         gaps = [np.linalg.norm(present.skull_centre - one.skull_centre, axis=1) for one in proposals]

@@ -10,7 +10,18 @@ ROS = ("rclpy", "rcl_interfaces", "launch", "hough_pose_ros")
 # Each part of the runtime may import only those before it.
 LAYERS = [
     *("errors", "settings", "geometry", "frame", "head", "models", "networks", "backends"),
-    *("detection", "attributes", "estimation", "tracking", "behavior", "pipeline", "sources", "outputs", "commands"),
+    *(
+        "detection",
+        "attributes",
+        "behavior",
+        "estimation",
+        "tracking",
+        "pipeline",
+        "sources",
+        "outputs",
+        "study",
+        "commands",
+    ),
 ]
 
 

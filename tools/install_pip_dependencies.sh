@@ -5,4 +5,4 @@ set -euo pipefail
 numpy=$(python3 -c 'import numpy; print(numpy.__version__)')
 # ONNX Runtime asks for a NumPy just past Humble's and runs well without it. Inference needs none of its other wishes.
 python3 -m pip install --quiet --no-deps 'onnxruntime>=1.16'
-python3 -m pip install 'av>=17' 'rosbags>=0.11.9' 'tqdm>=4.60' "numpy==$numpy" "$@"
+python3 -m pip install 'av>=17' 'msgspec>=0.18' 'rosbags>=0.11.9' 'tqdm>=4.60' "numpy==$numpy" "$@"

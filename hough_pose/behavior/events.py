@@ -11,7 +11,7 @@ from hough_pose.behavior.blinks import Blinks
 from hough_pose.head import Head
 from hough_pose.settings import Settings
 
-_GONE_AFTER = 1.0  # seconds unseen
+GONE_AFTER = 1.0  # seconds unseen
 
 
 class Event(NamedTuple):
@@ -42,7 +42,7 @@ class People:
         """Sets the heads' `looks_at_camera` and `target`."""
         ids = {head.id for head in heads}
         gone = [
-            name for name, one in self._present.items() if name not in ids and abs(stamp - one.seen_at) > _GONE_AFTER
+            name for name, one in self._present.items() if name not in ids and abs(stamp - one.seen_at) > GONE_AFTER
         ]
         events = [event for name in gone for event in self._leave(name, stamp)]
         for head, angles in zip(heads, target_angles, strict=True):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hough_pose.attributes.appearance import AppearanceReader, View, shape_views
 from hough_pose.attributes.attribute import Attribute
 from hough_pose.backends import open_runner, resolve_device
 from hough_pose.backends.batching import in_batches
@@ -64,13 +65,16 @@ class Estimator:
         self._runners: list[Runner] = []
         self.detectors: dict[str, Detector] = {}
         self._attributes: list[tuple[str, Attribute]] = []
+        self._appearance: AppearanceReader | None = None
         for name in names:
             with naming(self.model.folder / MANIFEST):
                 components = components_of(name, [stage.network for stage in self.model.modalities[name].values()])
             for component in components:
                 if component.switch and not getattr(self._settings, component.switch):
                     continue
-                if component.is_attribute:
+                if component.is_on_demand:
+                    self._appearance = self._open(component, threads)
+                elif component.is_attribute:
                     self._attributes.append((name, self._open(component, threads)))
                 else:
                     self.detectors[name] = self._open(component, threads)
@@ -118,6 +122,12 @@ class Estimator:
             if heads and getattr(frame, modality) is not None:
                 attribute(frame, heads)
         return heads
+
+    def views(self, frame: Frame, found: Detections) -> list[View | None]:
+        """What each head looks like, where that can be told."""
+        if frame.color is not None and "color" in self.detectors:
+            return self._appearance(frame, found) if self._appearance else [None] * len(found)
+        return shape_views(found)
 
     def follow(self, frame: Frame, proposals: Sequence[Proposal], flip: int) -> FrameDetections:
         """Measures heads near where they are expected, without a search."""

@@ -27,6 +27,7 @@ class Component:
     runner: str
     networks: Mapping[str, NetworkEntry]  # by their names in manifests and recipes
     is_attribute: bool = False
+    is_on_demand: bool = False  # the tracker asks for it, and it is no part of a Head
     switch: str = ""  # the field of Settings that turns it off
 
     def build(self, *runners: Any, **settings: Any) -> Any:
@@ -61,6 +62,13 @@ COMPONENTS = [
         {"eyes": _entry("eyes:EyeNetwork", "eyes:EyeTask")},
         is_attribute=True,
         switch="eyes",
+    ),
+    Component(
+        "color",
+        "hough_pose.attributes.appearance:AppearanceReader",
+        {"appearance": _entry("appearance:AppearanceNetwork", "appearance:AppearanceTask")},
+        is_attribute=True,
+        is_on_demand=True,
     ),
     Component(
         "depth",

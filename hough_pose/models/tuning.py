@@ -74,3 +74,11 @@ class EyeTuning:
     widest_deg: float = 70.0  # between the face's direction and the camera's; the training photos end there
     behind_nose_deg: float = 45.0  # of yaw, at which the nose starts to hide the far eye
     error_scale: float = 1.0  # real errors, as a multiple of those that the network expects
+
+
+@dataclass(frozen=True, kw_only=True)
+class AppearanceTuning:
+    crop_side: int  # pixels
+    crop_pitch: float  # metres a pixel
+    same_within: float  # the distance between two unit vectors up to which they are clearly of one person
+    stranger_beyond: float  # and from which they are clearly not

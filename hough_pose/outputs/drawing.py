@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -15,8 +16,8 @@ from hough_pose.geometry.resample import as_rgb, metres_per_unit
 from hough_pose.head import OPEN, Head
 
 _AXIS_LENGTH = 0.1
-_AXIS_COLORS = ((255, 40, 40), (40, 255, 40), (60, 110, 255))  # x, y and z, as in RViz
-_LANDMARK_COLOR = (255, 230, 0)
+AXIS_COLORS = ((255, 40, 40), (40, 255, 40), (60, 110, 255))  # x, y and z, as in RViz
+LANDMARK_COLOR = (255, 230, 0)
 GAZE_COLOR = (0, 255, 255)
 _FONT, _FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.45
 _USUAL_SIDE = 640  # pixels; a larger image is seen scaled down, so its marks grow with it
@@ -37,6 +38,22 @@ def shade_depth(depth: np.ndarray, camera: Camera) -> np.ndarray:
     return ((hue * np.float32(0.6) + 100) * (light * valid)[..., None]).astype(np.uint8)
 
 
+def thinned_cloud(frame: Frame) -> np.ndarray:
+    """About 30,000 points of the depth image, as float32, for looking at."""
+    if frame.depth is None or frame.depth_camera is None:
+        return np.empty((0, 3), np.float32)
+    step, rays = _cloud_rays(frame.depth_camera)
+    metres = frame.depth[::step, ::step] * np.float32(metres_per_unit(frame.depth))
+    is_read = (metres > 0) & (metres < 20)
+    return rays[is_read] * metres[is_read, None]
+
+
+@lru_cache(maxsize=1)
+def _cloud_rays(camera: Camera) -> tuple[int, np.ndarray]:
+    step = max(camera.width // 200, 1)
+    return step, camera.all_rays(step)
+
+
 def _point(pixel: np.ndarray) -> tuple[int, int]:
     x, y = np.rint(pixel).clip(-(2**14), 2**14)
     return int(x), int(y)
@@ -45,7 +62,7 @@ def _point(pixel: np.ndarray) -> tuple[int, int]:
 def draw_axes(image: np.ndarray, frame: Frame, position: np.ndarray, rotation: np.ndarray, thickness: int = 2) -> None:
     origin, *tips = frame.to_pixels(np.vstack([position, position + rotation.T * _AXIS_LENGTH]))
     for axis in np.argsort(-rotation[2]):  # the farthest first
-        cv2.line(image, _point(origin), _point(tips[axis]), _AXIS_COLORS[axis], thickness, cv2.LINE_AA)
+        cv2.line(image, _point(origin), _point(tips[axis]), AXIS_COLORS[axis], thickness, cv2.LINE_AA)
 
 
 def activity(head: Head) -> str:
@@ -67,10 +84,10 @@ def annotate(frame: Frame, heads: Sequence[Head]) -> np.ndarray:
         radius = round(min(zoom, (head.box[3] - head.box[1]) / _FACE_FOR_A_DOT))
         if head.pixels is not None and head.landmark_confidence is not None:
             for pixel in head.pixels[head.landmark_confidence > 0.5]:
-                cv2.circle(image, _point(pixel), radius, _LANDMARK_COLOR, -1)
+                cv2.circle(image, _point(pixel), radius, LANDMARK_COLOR, -1)
         elif head.lfw_points is not None:
             for pixel in head.lfw_points:
-                cv2.circle(image, _point(pixel), max(radius, 1), _LANDMARK_COLOR, -1)
+                cv2.circle(image, _point(pixel), max(radius, 1), LANDMARK_COLOR, -1)
         draw_axes(image, frame, head.position, head.rotation, max(2 * radius, 2))
         if head.gaze is not None and head.landmarks is not None and head.eye_openness is not None:
             for iris in head.landmarks[LANDMARKS[np.isfinite(head.eye_openness), IRIS]]:

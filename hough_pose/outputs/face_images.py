@@ -10,9 +10,9 @@ from hough_pose.head import Head
 SIDE = 128
 
 
-def cropped_face(color: np.ndarray, head: Head) -> np.ndarray:
+def cropped_face(color: np.ndarray, box: np.ndarray) -> np.ndarray:
     """The box, centred and with its shape kept, on black."""
-    left, top, right, bottom = np.rint(head.box).astype(int)
+    left, top, right, bottom = np.rint(box).astype(int)
     part = color[top : bottom + 1, left : right + 1]
     middle = (np.array(part.shape[1::-1]) - 1) / 2
     return as_rgb(warp(part, window(middle, max(part.shape[:2]) / SIDE, 0, SIDE), SIDE))

@@ -52,18 +52,18 @@ _CSV_COLUMNS = (
     *(*_ANGLE_COLUMNS, *_GAZE_COLUMNS, *_EYE_COLUMNS, "mouth_openness", "gesture"),
     *("looks_at_camera", "target", "looks_by", "source"),
 )
-_DERIVED = ("centre", "middle", "gaze_angles", "looks_by")
+DERIVED = ("centre", "middle", "gaze_angles", "looks_by")
 _PIXEL_FIELDS = ("box", "pixels", "lfw_points")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def _plain(name: str, value: Any) -> Any:
+def plain(name: str, value: Any) -> Any:
     if name == "eye_openness" and value is not None:  # JSON has no NaN
         return [None if math.isnan(one) else round(one, 3) for one in value.tolist()]
     return value.round(_DECIMALS.get(name, 7)).tolist() if isinstance(value, np.ndarray) else value
 
 
-def _as_text(name: str) -> str:
+def as_text(name: str) -> str:
     """A spreadsheet would run a file name such as =1+1 as a formula."""
     return "'" * name.lstrip(" ").startswith(_FORMULA_STARTS) + printable(name)
 
@@ -88,12 +88,11 @@ class JsonLines:
 
     def __init__(self, file: TextIO) -> None:
         self._file = file
-        self._names = ["id", *(field.name for field in fields(Head) if field.name != "id"), *_DERIVED]
+        self._names = ["id", *(field.name for field in fields(Head) if field.name != "id"), *DERIVED]
 
     def write(self, record: Record, result: Result) -> None:
         entries = [
-            {name: _plain(name, getattr(head, name)) for name in self._names}
-            | {"quaternion": quaternion(head.rotation)}
+            {name: plain(name, getattr(head, name)) for name in self._names} | {"quaternion": quaternion(head.rotation)}
             for head in _as_reported(record, result)
         ]
         line = {"source": printable(record.source), "frame": printable(record.name), "stamp": record.frame.stamp}
@@ -110,7 +109,7 @@ class Csv:
         self._writer.writeheader()
 
     def write(self, record: Record, result: Result) -> None:
-        frame = {"frame": _as_text(record.name), "stamp": record.frame.stamp, "source": _as_text(record.source)}
+        frame = {"frame": as_text(record.name), "stamp": record.frame.stamp, "source": as_text(record.source)}
         self._writer.writerows([frame | _cells(head) for head in _as_reported(record, result)] or [frame])
 
 
@@ -122,13 +121,13 @@ def _cells(head: Head) -> dict[str, Any]:
     if (angles := head.gaze_angles) is not None:
         cells.update(zip(_GAZE_COLUMNS, np.r_[np.degrees(angles), head.gaze_confidence].round(3), strict=True))
     if head.eye_openness is not None:
-        cells.update(zip(_EYE_COLUMNS, _plain("eye_openness", head.eye_openness), strict=True))
+        cells.update(zip(_EYE_COLUMNS, plain("eye_openness", head.eye_openness), strict=True))
     return cells | {
         "id": head.id,
         "face_visible": int(head.face_visible),
         "mouth_openness": None if head.mouth_openness is None else round(head.mouth_openness, 3),
         "gesture": head.gesture,
         "looks_at_camera": int(head.looks_at_camera),
-        "target": _as_text(head.target),
+        "target": as_text(head.target),
         "looks_by": head.looks_by,
     }

@@ -10,12 +10,13 @@ from typing import Protocol, TextIO
 
 from hough_pose.errors import InputError, naming
 from hough_pose.outputs.files import new_output, writing
+from hough_pose.outputs.labelled_folder import LabelledFolder
 from hough_pose.outputs.pictures import OnePicture, PictureFolder
 from hough_pose.outputs.tables import Csv, JsonLines
 from hough_pose.pipeline import Result
 from hough_pose.sources.record import Record
 
-KINDS = "a .jsonl or .csv table, a video such as .mp4, a .png for one photo, or a folder for a PNG of each frame"
+KINDS = "a .jsonl or .csv table, a video such as .mp4, Rerun's .rrd, a .png for one photo, or a folder for PNGs"
 _TABLES: dict[str, type[JsonLines | Csv]] = {".jsonl": JsonLines, ".csv": Csv}
 
 
@@ -24,11 +25,18 @@ class Writer(Protocol):
 
 
 @contextmanager
-def open_outputs(paths: Sequence[Path], overwrite: bool) -> Iterator[Callable[[Record, Result], None]]:
+def open_outputs(
+    paths: Sequence[Path], overwrite: bool, labels: Path | None = None
+) -> Iterator[Callable[[Record, Result], None]]:
     """Yields what writes a frame to all of them, or with no paths to standard output. If one fails, none appears."""
     with ExitStack() as stack:
         outputs = [(path, *_open(stack, path, overwrite)) for path in paths]
-        standard = None if paths else JsonLines(sys.stdout)
+        if labels:
+            if labels.exists():  # even with --overwrite, since it may hold corrections
+                raise InputError(f"{labels} already exists; --labels takes a new folder")
+            folder = LabelledFolder(stack.enter_context(new_output(labels)))
+            outputs.append((labels, folder, folder.finish))
+        standard = None if outputs else JsonLines(sys.stdout)
 
         def write(record: Record, result: Result) -> None:
             if standard:
@@ -56,6 +64,12 @@ def _open(stack: ExitStack, path: Path, overwrite: bool) -> tuple[Writer, Callab
         return _TABLES[suffix](file), file.close
     if suffix in ("", ".png"):
         return (OnePicture if suffix else PictureFolder)(draft), lambda: None
+
+    if suffix == ".rrd":
+        from hough_pose.outputs.scene import Scene  # Rerun is optional
+
+        scene = stack.enter_context(closing(Scene(draft)))
+        return scene, scene.flush
 
     from hough_pose.outputs.video import Video  # other outputs need not wait for PyAV to load
 

@@ -6,7 +6,7 @@ import math
 
 from hough_pose.settings import Settings
 
-LONGEST_PAUSE = 3.11  # seconds without a frame after which everyone is a stranger; it lets 0.5 Hz drop a frame
+LONGEST_PAUSE = 3.11  # seconds without a frame after which nobody is where they were; it lets 0.5 Hz drop a frame
 _OUT_OF_ORDER = 0.11  # seconds by which two cameras that take turns may step back
 _ASSUMED_FRAME_PERIOD = 1 / 30
 _SLOW_FRAMES = 0.075  # seconds; below 13 Hz a head moves too far between frames for their flips to be compared
@@ -36,9 +36,10 @@ class Schedule:
         """For slow frames, and for frames whose stamps stand still and so cannot be smoothed."""
         return not 0 < self._step <= _SLOW_FRAMES
 
-    def is_search_due(self, expected: int, followed: int) -> bool:
+    def is_search_due(self, expected: int, followed: int, is_anyone_lost: bool) -> bool:
         """`expected` heads were in the last frame, and `followed` of them have been found again."""
-        is_time = not self._step or self.stamp - self._searched_at > self.settings.search_period
+        period = min(1.5 * self._step, self.settings.search_period) if is_anyone_lost else self.settings.search_period
+        is_time = not self._step or self.stamp - self._searched_at > period
         return is_time or not followed or followed != expected
 
     def start_search(self, followed: int) -> bool:

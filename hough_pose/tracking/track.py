@@ -6,12 +6,14 @@ import math
 
 import numpy as np
 
+from hough_pose.attributes.appearance import View
 from hough_pose.detection.detections import Detections
 from hough_pose.detection.proposal import Proposal
 from hough_pose.tracking.association import Viewpoint
 from hough_pose.tracking.flips import FlipCorrection
 from hough_pose.tracking.gaze import GazeFilter
 from hough_pose.tracking.gestures import GestureReader
+from hough_pose.tracking.identities import Gallery
 from hough_pose.tracking.smoothing import Smoother
 
 # Seconds for which a head that is not seen keeps its id, and at most while it is behind another person.
@@ -20,6 +22,9 @@ _SURE, _CONFIRMING_FRAMES = 0.9, 3  # a score that confirms a track at once, and
 _GATE, _GATE_GROWTH = 0.25, 0.8  # metres from the predicted place, and more for each second unseen
 _VELOCITY_TIME = 0.15  # seconds over which the velocity is averaged
 _FASTEST = 3.0  # metres a second: a run. More comes from a wrong range, and would fling the prediction away
+_VIEW_PERIOD, _NEW_SIDE = 0.28, math.radians(15)  # seconds and radians after which a head's appearance is read again
+_LEAP = 0.04  # metres from the prediction; a crop that slips to a neighbour's face moves by more
+_VIEWS_TO_SETTLE = 12  # someone who turns back to the camera has shown their face by then
 _STILL_SHIFT, _STILL_TURN = 0.003, 0.03  # metres and radians: about a pixel of a crop
 
 
@@ -32,7 +37,9 @@ class Track:
     def __init__(self, stamp: float, found: Detections) -> None:
         self.id, self.stamp, self.found, self.is_lost, self.gesture = "", stamp, found, False, ""
         self._flips, self._smoother, self._gestures = FlipCorrection(), Smoother(), GestureReader()
-        self.gaze_filter = GazeFilter()
+        self.gaze_filter, self.gallery = GazeFilter(), Gallery()
+        self.is_new = True  # it may yet turn out to be someone who was seen before
+        self._viewed_at, self._viewed_rotation, self._views = -math.inf, found.rotation[0], 0
         self._frames, self._first_score = 0, found.score[0]
         self._velocity, self._hidden_at = np.zeros(3), stamp
         (self._place,) = found.proposals()
@@ -62,6 +69,23 @@ class Track:
         if self._is_still:
             return self._crop._replace(search_logit=self._place.search_logit)
         return self._place._replace(skull_centre=self.expected_place(stamp))
+
+    def wants_view(self, stamp: float, rotation: np.ndarray, place: np.ndarray, viewpoint: Viewpoint) -> bool:
+        """Now and then, and whenever the head shows another side or may be someone else's."""
+        return (
+            not self.id
+            or self.is_lost
+            or stamp - self._viewed_at > _VIEW_PERIOD
+            or (rotation * self._viewed_rotation).sum() < 1 + 2 * math.cos(_NEW_SIDE)
+            or viewpoint.gap(place.tolist(), self.expected_place(stamp).tolist()) > _LEAP
+        )
+
+    def take_view(self, stamp: float, rotation: np.ndarray, view: View | None) -> None:
+        self._viewed_at, self._viewed_rotation = stamp, rotation
+        if view is not None:
+            self.gallery.add(view)
+            self._views += 1
+            self.is_new &= self._views < _VIEWS_TO_SETTLE
 
     def is_remembered(self, stamp: float) -> bool:
         is_recent = stamp - max(self.stamp, self._hidden_at) <= MEMORY and stamp - self.stamp <= _LONGEST_HIDING

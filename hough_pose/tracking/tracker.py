@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +15,7 @@ from hough_pose.geometry.rotations import inverse
 from hough_pose.head import Head
 from hough_pose.settings import Settings
 from hough_pose.tracking.association import Viewpoint, associate
+from hough_pose.tracking.identities import Identities
 from hough_pose.tracking.schedule import Schedule
 from hough_pose.tracking.track import Track
 
@@ -26,7 +27,7 @@ class Tracker:
 
     def __init__(self, estimator: Estimator, id_suffix: str = "", settings: Settings | None = None) -> None:
         self.estimator, self._schedule = estimator, Schedule(settings or Settings())
-        self._ids = (f"h{number}{id_suffix}" for number in itertools.count(1))
+        self._identities = Identities(id_suffix)
         self._tracks: list[Track] = []
         self._from_world: np.ndarray | None = None  # in the latest frame
 
@@ -37,21 +38,29 @@ class Tracker:
 
     def reset(self) -> None:
         """Forgets everyone. Their ids are not used again."""
+        self._identities.forget()
+        self._drop_tracks()
+
+    def _drop_tracks(self) -> None:
         self._tracks = []
         self._schedule.reset()
 
     def update(self, frame: Frame) -> list[Head]:
-        """The heads seen in this frame, best first. A hidden head is left out, and keeps its id for a second."""
+        """The heads seen in this frame, best first. A hidden head is left out."""
+        before, memory = self.stamp, self._schedule.settings.remember_seconds
         if not self._schedule.advance(frame.stamp):
-            self.reset()
+            self._drop_tracks()
+        self._identities.forget(self.stamp - memory if self.stamp >= before else math.inf)
         stamp, flip, to_world = self._schedule.stamp, self._schedule.flip, frame.world_from_camera
         self._from_world = None if to_world is None else inverse(to_world)
         viewpoint = Viewpoint(_ORIGIN if to_world is None else to_world[:3, 3], frame.depth is None)
         self._tracks = [track for track in self._tracks if track.is_remembered(stamp)]
         in_view = [track for track in self._tracks if not track.is_lost]
 
-        found = self._detect(frame, in_view).moved(to_world)
-        seen = self._assign(found, viewpoint)
+        in_camera = self._detect(frame, in_view)
+        seen = self._assign(found := in_camera.moved(to_world), viewpoint)
+        if memory:
+            self._identify(frame, in_camera, found, seen, viewpoint)
         # What the search found is measured again as later frames will measure it, so that its pose does not jump.
         fresh = [track for track in seen if track not in in_view]
         again = self._measure(frame, fresh, flip, viewpoint)
@@ -66,7 +75,8 @@ class Tracker:
         smoothed = Detections.joined([track.found for track in confirmed])
         heads = self.estimator.describe(frame, smoothed.moved(self._from_world))
         for head, track in zip(heads, confirmed, strict=True):
-            track.id = track.id or next(self._ids)
+            track.id = track.id or self._identities.new_id()
+            self._identities.note(track.id, track.gallery, stamp, track.expected_place(stamp))
             head.id, head.gesture = track.id, track.gesture
             track.gaze_filter(stamp, head, to_world)
             head.looks_at_camera = looks_at_camera(head, self._schedule.settings)
@@ -78,7 +88,8 @@ class Tracker:
 
     def _detect(self, frame: Frame, in_view: Sequence[Track]) -> Detections:
         known = self._follow(frame, in_view, self._schedule.flip)
-        if not self._schedule.is_search_due(len(in_view), len(known.heads)):
+        is_anyone_lost = any(track.is_lost for track in self._tracks)
+        if not self._schedule.is_search_due(len(in_view), len(known.heads), is_anyone_lost):
             return known.heads
         return self.estimator.search(frame, known, self._schedule.start_search(len(known.heads))).heads
 
@@ -97,6 +108,25 @@ class Tracker:
             elif owners[row].is_lost:
                 owners[row].crop_at(found[row].proposals()[0])
         return [owners[row] for row in range(len(found))]
+
+    def _identify(
+        self, frame: Frame, in_camera: Detections, found: Detections, seen: list[Track], viewpoint: Viewpoint
+    ) -> None:
+        """Holds each match by place against the head's appearance, and replaces the tracks in `seen` that are wrong."""
+        stamp, people, rotations, places = self.stamp, self._identities, found.rotation, found.skull_centre
+        rows = [row for row, one in enumerate(seen) if one.wants_view(stamp, rotations[row], places[row], viewpoint)]
+        views = dict(zip(rows, self.estimator.views(frame, in_camera[rows]), strict=True)) if rows else {}
+        for row, view in views.items():  # first for all, so that two who changed places are both absent
+            if view and seen[row].id and seen[row].gallery.is_stranger(view):
+                self._tracks[self._tracks.index(seen[row])] = seen[row] = Track(stamp, found[row])
+        for row, view in views.items():
+            track, present = seen[row], {one.id for one in seen}
+            if view and (name := people.returning(view, places[row], present, track.id if track.is_new else "")):
+                if track.is_new:  # its own id stood for nobody else
+                    people.drop(track.id)
+                self._tracks = [one for one in self._tracks if one.id != name]
+                track.id, track.gallery, track.is_new = name, people.drop(name), False
+            track.take_view(stamp, rotations[row], view)
 
     def _measure(
         self, frame: Frame, tracks: Sequence[Track], flip: int, viewpoint: Viewpoint

@@ -191,7 +191,7 @@ def _parser() -> argparse.ArgumentParser:
     convert.add_argument("--poses", default="/ground_truth/pose", help="the PoseStamped topic of the true face frame")
     convert.add_argument("--out", type=Path, required=True, help="the folder to write")
 
-    recipes = "depth, color, eyes, color-teacher, paper-depth, paper-color, or a YAML file like them"
+    recipes = "depth, color, eyes, appearance, color-teacher, paper-depth, paper-color, or a YAML file like them"
     train = command("train", _train, "train or fine-tune a model, or resume a run; leaves the model in OUT/model")
     train.add_argument("recipe", help=recipes)
     train.add_argument(

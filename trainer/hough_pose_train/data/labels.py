@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from hough_pose import Head
 from hough_pose.errors import InputError
 from hough_pose.geometry.face import LANDMARK_COUNT, POSE_CLASSES
+from hough_pose.outputs.tables import DERIVED
 
 Labels = dict[str, np.ndarray]
 
@@ -19,7 +20,7 @@ _SHAPES = {
     "pixels": (-1, 2), "lfw_points": (10, 2), "box": (4,), "pose_class": (),
 }  # fmt: skip
 _POINTS = ("landmarks", "pixels", "lfw_points")  # in which a point that is not known may be null
-_UNUSED = {field.name for field in fields(Head)} | {"centre", "middle"}  # what else `estimate` writes
+_UNUSED = {field.name for field in fields(Head)} | set(DERIVED)  # what else `estimate` writes
 _FARTHEST = 20.0  # metres
 _WIDEST_FACE = 0.3  # metres from the face frame's origin to any landmark; twice an adult's
 _ROUNDING = 0.02  # of a rotation typed with two decimals

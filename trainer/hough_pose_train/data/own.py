@@ -5,19 +5,18 @@ from __future__ import annotations
 import json
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from hough_pose import Camera, Frame
 from hough_pose.errors import InputError, naming
 from hough_pose.geometry.face import FACE_CENTRE, LANDMARK_COUNT
 from hough_pose.geometry.face_fit import Placement
 from hough_pose.geometry.rotations import looking_at, transformed
+from hough_pose.outputs.labelled_folder import LABELS_FILE, MODEL_LABELLED, LabelledFolder
 from hough_pose.sources.images import CAMERA_FILE, read_cameras, read_color, read_depth_image
 from hough_pose.sources.recording import Record
 from hough_pose_train.data.labels import Labels, read_labels
@@ -25,14 +24,13 @@ from hough_pose_train.data.photo_sets import Photo
 from hough_pose_train.data.picture import set_placement, unlabelled_faces
 from hough_pose_train.data.view import View, unlabelled_heads
 
-LABELS_FILE = "labels.jsonl"
-
 
 @dataclass
 class _Line:
     depth: Path | None
     color: Path | None
     heads: list[Labels]
+    is_model_labelled: bool
 
 
 class OwnRecording:
@@ -53,6 +51,7 @@ class OwnRecording:
             raise InputError(f"{folder / CAMERA_FILE}: the depth images need their calibration")
         self.overviews = self.close_ups = np.array(with_depth, int)
         self.unplaced_frames = sum(bool(line.depth) for line in self._lines) - len(with_depth)
+        self.model_labelled_frames = sum(line.is_model_labelled for line in self._lines)
         self.heads_with_landmarks = sum(
             "landmarks" in head for index in with_depth for head in self._lines[index].heads
         )
@@ -116,7 +115,9 @@ def _parse(text: bytes, folder: Path) -> _Line:
         depth, color = (folder / line[key].replace("\\", "/") if line.get(key) else None for key in ("depth", "color"))
         if not depth and not color:
             raise ValueError('it names no "depth" or "color" image')
-        return _Line(depth, color, [read_labels(head) for head in line["heads"]])
+        return _Line(
+            depth, color, [read_labels(head) for head in line["heads"]], MODEL_LABELLED.items() <= line.items()
+        )
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -129,36 +130,20 @@ def find_own(root: Path) -> list[OwnRecording]:
 
 def write_own(records: Iterable[Record], folder: Path) -> tuple[int, int]:
     """Writes the frames that have a true pose. Returns their number, and that of the poses that cannot be true."""
-    folder.mkdir()
-    lines: list[dict[str, Any]] = []
-    cameras: dict[str, Any] = {}
-    unusable = 0
+    output, unusable = LabelledFolder(folder), 0
     for record in records:
         if record.truth is None:
             continue
-        frame, (rotation, position) = record.frame, record.truth
-        line: dict[str, Any] = {"heads": [{"position": position.tolist(), "rotation": rotation.tolist()}]}
+        rotation, position = record.truth
+        head = {"position": position.tolist(), "rotation": rotation.tolist()}
         try:
-            read_labels(line["heads"][0])
+            read_labels(head)
         except InputError as error:
             logging.getLogger("hough_pose").warning("skipping frame %s: %s", record.name, error)
             unusable += 1
             continue
-        for kind, image, camera in (
-            ("depth", frame.depth, frame.depth_camera),
-            ("color", frame.color, frame.color_camera),
-        ):
-            if image is not None:
-                line[kind] = f"{len(lines):06d}_{kind}.{'tif' if image.dtype.kind == 'f' else 'png'}"
-                Image.fromarray(image).save(folder / line[kind], compress_level=1)
-                if camera and cameras.setdefault(kind, asdict(camera)) != asdict(camera):
-                    raise InputError(f"the {kind} calibration changes at frame {record.name}; a folder holds one")
-        if frame.color_from_results is not None:
-            turn, shift = frame.color_from_results[:3, :3], frame.color_from_results[:3, 3]
-            cameras["color_from_depth"] = {"rotation": turn.tolist(), "translation": shift.tolist()}
-        lines.append(line)
-    if not lines:
+        output.add(record, {"heads": [head]})
+    if not output.count:
         raise InputError("no frame has a usable ground-truth pose")
-    (folder / LABELS_FILE).write_text("".join(json.dumps(line) + "\n" for line in lines))
-    (folder / CAMERA_FILE).write_text(json.dumps(cameras, indent=2) + "\n")
-    return len(lines), unusable
+    output.finish()
+    return output.count, unusable

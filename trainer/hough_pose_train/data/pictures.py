@@ -126,9 +126,9 @@ class Pictures:
     def cover(self, rng: Generator, source: str) -> Picture | None:
         return self._covers.draw(rng, source) if source in self._covers.members else None
 
-    def close_up(self, rng: Generator) -> Picture:
-        """With one face or negative as its only label."""
-        picture = self._close_ups.draw(rng)
+    def close_up(self, rng: Generator, source: str = "") -> Picture:
+        """With one face or negative as its only label. It is from `source`, if the data has that."""
+        picture = self._close_ups.draw(rng, source if source in self._close_ups.members else "")
         if not picture.is_complete:
             return picture
         faces = picture.faces[(picture.faces["presence"] == 1) & (picture.faces["size"] > SMALLEST_SIZE)]

@@ -110,7 +110,9 @@ def _clearly_open(photos: Sequence[Photo]) -> Iterator[Picture]:
 
 def open_eyes(estimator: Estimator, photos: Sequence[Photo]) -> Figures:
     heads = [labelled_head(estimator, picture) for picture in _clearly_open(photos)]
-    narrowest = np.array([np.fmin(*one.eye_openness) if one and one.eye_openness is not None else np.nan for one in heads])
+    narrowest = np.array(
+        [np.fmin(*one.eye_openness) if one and one.eye_openness is not None else np.nan for one in heads]
+    )
     return {
         "faces": len(heads),
         "read_as_open_percent": 100 * np.mean(narrowest >= OPEN),

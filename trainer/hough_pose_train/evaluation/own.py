@@ -46,6 +46,8 @@ def own_figures(estimator: Estimator, recording: OwnRecording) -> Figures:
         if len(placed) < len(all_labels):
             raise InputError(f"{recording.folder}: a head with no position, box or points cannot be scored")
     figures: Figures = {"frames": frames, "heads": labelled, "found": len(pairs), "false_heads": reported - len(pairs)}
+    if recording.model_labelled_frames:  # these measure only agreement with the model that labelled them
+        figures["model_labelled_frames"] = recording.model_labelled_frames
     return figures | (_poses(pairs, posed) if posed else {}) | _landmarks(pairs)
 
 

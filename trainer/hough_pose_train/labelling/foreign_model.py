@@ -21,7 +21,14 @@ class ForeignModel(NamedTuple):
         with tempfile.TemporaryDirectory() as scratch:
             source, target = Path(scratch, "in.npz"), Path(scratch, "out.npz")
             np.savez(source, **arrays)
-            command: list[Path | str] = [self.python, "-I", Path(__file__).with_name(script), self.model, source, target]
+            command: list[Path | str] = [
+                self.python,
+                "-I",
+                Path(__file__).with_name(script),
+                self.model,
+                source,
+                target,
+            ]
             done = subprocess.run(command, capture_output=True, text=True, check=False)
             if done.returncode:
                 raise InputError(f"{self.python} could not run {self.model}: {done.stderr.strip().splitlines()[-1]}")

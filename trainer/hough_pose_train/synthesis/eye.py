@@ -18,7 +18,9 @@ from hough_pose_train.data.eye_shards import HEIGHT, PITCH, WIDTH
 _MM = PITCH * 1000  # a pixel
 _ACROSS, _DOWN = (np.arange(count, dtype=np.float32) * np.float32(_MM) for count in (WIDTH, HEIGHT))
 _COLUMNS = np.tile(np.arange(WIDTH, dtype=np.float32), (HEIGHT, 1))
-_IRIS_COLORS = np.array([(0.1, 0.08, 0.07), (0.17, 0.11, 0.08), (0.3, 0.2, 0.12), (0.36, 0.37, 0.28), (0.36, 0.45, 0.53)])
+_IRIS_COLORS = np.array(
+    [(0.1, 0.08, 0.07), (0.17, 0.11, 0.08), (0.3, 0.2, 0.12), (0.36, 0.37, 0.28), (0.36, 0.45, 0.53)]
+)
 _ANATOMY_SPREAD = 0.4  # of the eyeball's place between people
 _LIDS_FOLLOW = 0.95, 0.35  # the upper and the lower lid, as shares of the iris's way up or down
 

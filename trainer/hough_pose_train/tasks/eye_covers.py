@@ -31,7 +31,9 @@ def _lens(rng: Generator) -> np.ndarray:
     """Pixels inside the rim of a lens."""
     (x, y), (width, height) = rng.normal(_MIDDLE + (-1, 3), 4).tolist(), rng.uniform((21, 11), (29, 22)).tolist()
     power = rng.uniform(2, 5)
-    return (1 - (np.abs((_ACROSS - x) / width) ** power + np.abs((_DOWN - y) / height) ** power) ** (1 / power)) * height
+    return (
+        1 - (np.abs((_ACROSS - x) / width) ** power + np.abs((_DOWN - y) / height) ** power) ** (1 / power)
+    ) * height
 
 
 def _add_rim(rng: Generator, image: np.ndarray, inside: np.ndarray) -> None:

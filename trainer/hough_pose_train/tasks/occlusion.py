@@ -58,6 +58,9 @@ class Occluder:
         chances = np.cumsum(list(kinds.values()))
         list(kinds)[np.searchsorted(chances, self._rng.random() * chances[-1])]()
 
+    def add_held_thing(self) -> None:
+        (self._slab, self._hand, self._blob)[self._rng.integers(3)]()
+
     def add_frame(self) -> None:
         """The black beyond an image's border: on one side, or on opposite ones for a face that fills the image."""
         rng = self._rng
