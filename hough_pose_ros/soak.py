@@ -12,8 +12,10 @@ from multiprocessing.synchronize import Event
 from pathlib import Path
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseStamped, TransformStamped
 from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
+from rclpy.serialization import serialize_message
 from rclpy.time import Time
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
@@ -32,18 +34,19 @@ from hough_pose_ros.play import wait_until
 from hough_pose_ros.session import ros_session
 from hough_pose_ros.tf_listener import LATCHED
 
-_RATE, _MOST_FRAMES, _MALFORMED = 30, 120, 1000
+_RATE, _TF_RATE, _MOST_FRAMES, _MALFORMED = 30, 1000, 120, 1000
 _KINDS = {"image": Image, "camera_info": CameraInfo, "tf_static": TFMessage}
 _POSE, _HEADS = "/head_pose/pose", "/head_pose/heads"
 
 
-def _camera(frames: Sequence[Frame], count: int, is_done: Event) -> None:
+def _camera(frames: Sequence[Frame], count: int, is_best_effort: bool, is_done: Event) -> None:
     """Publishes `count` frames, each stamped as it is sent, and then waits to be killed."""
     with ros_session():
         node = Node("hough_pose_soak_camera")
         moments = [dict(serialized_messages(Record("", frame))) for frame in frames]
+        usual = qos_profile_sensor_data if is_best_effort else 10
         publishers = {
-            topic: node.create_publisher(_KINDS[topic.rpartition("/")[2]], topic, LATCHED if "tf" in topic else 10)
+            topic: node.create_publisher(_KINDS[topic.rpartition("/")[2]], topic, LATCHED if "tf" in topic else usual)
             for topic in moments[0]
         }
         wait_until(lambda: all(one.get_subscription_count() for one in publishers.values()), 20)
@@ -51,7 +54,7 @@ def _camera(frames: Sequence[Frame], count: int, is_done: Event) -> None:
         start = time.monotonic()
         for number, messages in zip(range(count), itertools.cycle(moments + moments[::-1]), strict=False):
             time.sleep(max(start + number / _RATE - time.monotonic(), 0))
-            stamp = np.array(divmod(time.time_ns(), 10**9), "<u4").tobytes()
+            stamp = _stamp()
             for topic, data in messages.items():
                 if "tf" not in topic:
                     publishers[topic].publish(b"".join((data[:4], stamp, data[12:])))  # a header begins with its stamp
@@ -59,6 +62,20 @@ def _camera(frames: Sequence[Frame], count: int, is_done: Event) -> None:
                     publishers[topic].publish(bytes(data))
         is_done.set()
         time.sleep(60)
+
+
+def _busy_tf() -> None:
+    with ros_session():
+        publisher = Node("hough_pose_soak_tf").create_publisher(TFMessage, "/tf", 100)
+        link = TransformStamped(header=Header(frame_id="base"), child_frame_id="wheel")
+        data, start = serialize_message(TFMessage(transforms=[link])), time.monotonic()
+        for number in itertools.count():
+            time.sleep(max(start + number / _TF_RATE - time.monotonic(), 0))
+            publisher.publish(b"".join((data[:8], _stamp(), data[16:])))
+
+
+def _stamp() -> bytes:
+    return np.array(divmod(time.time_ns(), 10**9), "<u4").tobytes()
 
 
 def _load(process_id: int) -> tuple[float, float]:
@@ -83,7 +100,7 @@ def _send_malformed(node: Node) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    os.environ.update(loopback_environment())
+    os.environ.update(loopback_environment(arguments.stock))
     frames, half = (
         moving_frames(arguments, INPUTS[arguments.inputs], _MOST_FRAMES),
         round(arguments.minutes * 30 * _RATE),
@@ -95,13 +112,20 @@ def run(arguments: argparse.Namespace) -> None:
         _POSE: (PoseStamped, lambda pose: delays.append(time.time() - seconds(pose.header.stamp))),
         _HEADS: (HeadArray, lambda _: answers.append(None)),
     }
+    options = ["-p", f"inputs:={arguments.inputs}", *["-p", "fixed_frame:=odom"] * arguments.busy_tf]
+    if arguments.busy_tf:
+        spawner.Process(target=_busy_tf, daemon=True).start()
     with ros_session(), recording(callbacks) as listener:
+        if arguments.watch:
+            listener.create_subscription(Image, "/head_pose/image", lambda _: None, 1, raw=True)
         started = time.monotonic()
-        with node_process(listener, [_POSE], ["-p", f"inputs:={arguments.inputs}"]) as node:
+        with node_process(listener, [_POSE], options) as node:
             print(f"ready after {time.monotonic() - started:.2f} s", flush=True)
             for is_first in (True, False):
                 is_done, before = spawner.Event(), len(answers)
-                camera = spawner.Process(target=_camera, args=(frames, half, is_done), daemon=True)
+                camera = spawner.Process(
+                    target=_camera, args=(frames, half, arguments.best_effort, is_done), daemon=True
+                )
                 camera.start()
                 wait_until(lambda before=before: len(answers) > before, 30)  # type: ignore[misc]
                 start, (used, _) = time.monotonic(), _load(node.pid)

@@ -33,11 +33,11 @@ class ScriptedEstimator:
 
     describe = staticmethod(describe)
 
-    def __init__(self, script):
-        self.script, self.searches = script, []
+    def __init__(self, script, looks=lambda stamp, found: [None] * len(found)):
+        self.script, self.looks, self.searches = script, looks, []
 
     def views(self, frame, found):
-        return [None] * len(found)
+        return self.looks(frame.stamp, found)
 
     def follow(self, frame, proposals, flip):
         present = self.script(frame.stamp)

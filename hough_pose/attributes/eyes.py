@@ -11,13 +11,14 @@ import numpy as np
 from hough_pose.backends.runner import Runner
 from hough_pose.frame import Frame
 from hough_pose.geometry.color_crop import ColorCrop, levelled
-from hough_pose.geometry.eye import CORNERS, IRIS, LANDMARKS
+from hough_pose.geometry.eye import CORNERS, IRIS, LANDMARKS, LOWER_LID, UPPER_LID
 from hough_pose.geometry.rotations import transformed
 from hough_pose.head import OPEN, Head
 from hough_pose.models.tuning import EyeTuning
 
 _SENSES = (1.0, -1.0)  # a left eye is mirrored
-_CORNERS, _IRISES = LANDMARKS[:, CORNERS], LANDMARKS[:, IRIS]
+_CORNERS, _UPPER_LIDS, _LOWER_LIDS, _IRISES = (LANDMARKS[:, part] for part in (CORNERS, UPPER_LID, LOWER_LID, IRIS))
+_MEASURED = np.r_[_UPPER_LIDS.ravel(), _IRISES]
 _FARTHEST_EYE = 0.045  # metres from between the eyes
 _CONFIDENT_WITHIN = math.radians(10)
 
@@ -89,6 +90,7 @@ class EyeReader:
         axes, origin = crop.axes, 0
         if (to_color := frame.color_from_results) is not None:
             axes, origin = to_color[:3, :3].T @ axes, -to_color[:3, 3] @ to_color[:3, :3]
+        landmarks, down = head.landmarks, axes[:, 1]
         openness, total, gaze, seen_most = [math.nan] * 2, 0.0, np.zeros(3), 0.0
         for eye, points, (x, y), error, seen, opening in zip(
             eyes,
@@ -98,11 +100,14 @@ class EyeReader:
         ):
             if seen < self._tuning.least_seen:
                 continue
-            sense, rows, openness[eye.side] = _SENSES[eye.side], LANDMARKS[eye.side], opening
-            rays = (points * (sense, 1) + eye.middle) @ axes[:, :2].T + axes[:, 2] * crop.distance
-            along = (head.landmarks[rows] - origin) @ axes[:, 2] / crop.distance
-            head.landmarks[rows] = origin + rays * along[:, None]
-            head.landmark_confidence[rows[IRIS]] = seen * opening
+            sense, openness[eye.side] = _SENSES[eye.side], opening
+            # The face's network keeps the corners and the lower lid, where it agrees better with the 68-point scheme.
+            upper, lower, iris = _UPPER_LIDS[eye.side], _LOWER_LIDS[eye.side], _IRISES[eye.side]
+            gaps = np.maximum(points[LOWER_LID, 1] - points[UPPER_LID, 1], 0)
+            landmarks[upper] += ((landmarks[lower] - landmarks[upper]) @ down - gaps)[:, None] * down
+            ray = axes @ (points[IRIS, 0] * sense + eye.middle[0], points[IRIS, 1] + eye.middle[1], crop.distance)
+            landmarks[iris] = origin + ray * ((landmarks[iris] - origin) @ axes[:, 2] / crop.distance)
+            head.landmark_confidence[iris] = seen * opening
             if opening >= OPEN:
                 z, weight = math.sqrt(max(1 - x * x - y * y, 0)), error**-2
                 ray_x, ray_y = (value / crop.distance for value in eye.middle)
@@ -110,7 +115,7 @@ class EyeReader:
                 total, seen_most = max(total, weight), max(seen_most, seen)
         if all(map(math.isnan, openness)):
             return
-        head.pixels[LANDMARKS] = frame.to_pixels(head.landmarks[LANDMARKS])
+        head.pixels[_MEASURED] = frame.to_pixels(landmarks[_MEASURED])
         head.eye_openness = np.array(openness)
         if total:
             head.gaze = axes @ gaze / math.sqrt(gaze @ gaze)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from importlib.resources import files
 
 from hough_pose.commands.finding import Finding, add_finding_arguments
 from hough_pose.errors import InputError
+from hough_pose.outputs.signals import unwinding
 from hough_pose.sources.real_time import in_real_time
 from hough_pose.sources.recording import Recording
 
@@ -35,6 +37,7 @@ def _viewer() -> Iterator[tuple[subprocess.Popen[bytes], str]]:
         port = probe.getsockname()[1]
     command = [str(files("rerun_cli") / "rerun"), "--bind", _HOST, "--port", str(port), "--hide-welcome-screen"]
     with (
+        unwinding(),
         tempfile.TemporaryFile() as log,
         subprocess.Popen([*command, *_MEMORY], stdout=log, stderr=log, start_new_session=True) as process,
     ):
@@ -43,7 +46,7 @@ def _viewer() -> Iterator[tuple[subprocess.Popen[bytes], str]]:
             while process.poll() is None and time.monotonic() < deadline and not _is_listening(port):
                 time.sleep(0.05)
             if process.poll() is None:
-                yield process, f"rerun+http://{_HOST}:{port}/proxy"
+                yield process, f"rerun+http://{_HOST}:{port}/relay"
         except OSError:
             if process.wait(_START_SECONDS) == 0:  # the user closed its window
                 return
@@ -53,7 +56,7 @@ def _viewer() -> Iterator[tuple[subprocess.Popen[bytes], str]]:
         if status:
             log.seek(0)
             cause = log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise InputError(f"the viewer stopped: {cause}\n  Without a display, use `estimate --output run.rrd`")
+            raise InputError(f"the viewer stopped: {cause}")
 
 
 def _is_listening(port: int) -> bool:
@@ -66,6 +69,8 @@ def _paced(recording: Recording) -> Recording:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"))):
+        raise InputError("there is no display; `estimate --output run.rrd` saves the same, to open elsewhere")
     from hough_pose.outputs.scene import Scene  # Rerun is optional
 
     finding = Finding(arguments, shows_progress=False)

@@ -9,7 +9,16 @@ from typing import Any
 import numpy as np
 
 from hough_pose.detection.proposal import Proposal
-from hough_pose.geometry.face import FACE_CENTRE, JAW, LANDMARK_COUNT, NEAREST_TO_LFW, POSE_CLASSES, SKULL_CENTRE
+from hough_pose.geometry.face import (
+    FACE_CENTRE,
+    INNER_FACE,
+    JAW,
+    LANDMARK_COUNT,
+    NEAREST_TO_LFW,
+    OUTWARDS,
+    POSE_CLASSES,
+    SKULL_CENTRE,
+)
 from hough_pose.geometry.rotations import halfway, transformed, turned_covariance
 
 SHAPE = slice(0, LANDMARK_COUNT)
@@ -20,6 +29,10 @@ LFW_POINTS = slice(OUTLINE.stop, OUTLINE.stop + len(NEAREST_TO_LFW))
 IMAGE_POINTS = np.r_[OUTLINE, JAW.stop : LANDMARK_COUNT, LFW_POINTS]
 """Those that colour sees, in the order of MEAN_POINTS."""
 
+UNCOVERED = 0.7
+"""What `uncovered` exceeds for a face in colour with nothing before it."""
+
+_FACING = 0.15  # the cosine between a landmark's outward direction and the camera's
 _SHAPES = {
     "refine_logit": (), "search_logit": (), "position": (3,), "rotation": (3, 3), "covariance": (6, 6),
     "points": (LFW_POINTS.stop, 3), "landmark_confidence": (LANDMARK_COUNT,), "class_chances": (len(POSE_CLASSES),),
@@ -102,6 +115,13 @@ class Detections:
     @property
     def face_centre(self) -> np.ndarray:
         return self.position + self.rotation @ FACE_CENTRE
+
+    @property
+    def uncovered(self) -> np.ndarray:
+        """The mean confidence of the inner landmarks on the sides of the face that a camera at the origin can see."""
+        to_camera = -(self.position[:, None] @ self.rotation)[:, 0] / np.linalg.norm(self.position, axis=1)[:, None]
+        is_facing = to_camera @ OUTWARDS[INNER_FACE].T > _FACING
+        return (self.landmark_confidence[:, INNER_FACE] * is_facing).sum(1) / np.maximum(is_facing.sum(1), 1)
 
     def proposals(self) -> list[Proposal]:
         rotation = self.rotation

@@ -45,6 +45,10 @@ MIRRORED_LANDMARKS = np.r_[
 """Each landmark's counterpart on the other side of the face."""
 # fmt: on
 
+OUTWARDS = (MEAN_LANDMARKS - SKULL_CENTRE) * (1, 1, 0)
+"""Roughly where the face looks at each landmark, as a unit vector."""
+OUTWARDS /= np.linalg.norm(OUTWARDS, axis=1, keepdims=True)
+
 NEAREST_TO_LFW = [36, 39, 48, 54, 57, 51, 42, 45, 31, 35]
 """The landmarks that lie nearest to the ten points of Dantone et al."""
 

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import os
-import signal
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from hough_pose.errors import InputError
-from hough_pose.outputs.signals import ENDING_SIGNALS, handling
+from hough_pose.outputs.signals import unwinding
 
 
 @contextmanager
@@ -20,9 +18,7 @@ def new_output(path: Path, overwrite: bool = False) -> Iterator[Path]:
     if path.exists() and not overwrite:
         raise InputError(f"{path} already exists; choose another name or pass --overwrite")
     nearest = next(folder for folder in path.absolute().parents if folder.exists())
-    # By default these signals end the process without unwinding, which would leave the scratch folder behind.
-    unhandled = [number for number in ENDING_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
-    with handling(unhandled, lambda number: sys.exit(128 + number)):
+    with unwinding():
         with writing(path):
             scratch = tempfile.TemporaryDirectory(prefix=".partial-", dir=nearest)
         with scratch:

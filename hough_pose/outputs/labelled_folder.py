@@ -39,7 +39,7 @@ class LabelledFolder:
             if image is not None:
                 names[kind] = f"{self.count:06d}_{kind}.{'tif' if image.dtype.kind == 'f' else 'png'}"
                 Image.fromarray(image).save(self._folder / names[kind], compress_level=1)
-                self._hold(kind, camera and asdict(camera), record)
+                self._hold(kind, asdict(camera) if camera else None, record)
         if (between := frame.color_from_results) is not None:
             rig = {"rotation": between[:3, :3].tolist(), "translation": between[:3, 3].tolist()}
             self._cameras["color_from_depth"] = rig

@@ -56,7 +56,7 @@ class Scene:
         else:
             self._stream.connect_grpc(target, default_blueprint=layout)
         self._stream.log("scene", rr.ViewCoordinates.RDF, static=True)
-        self._source, self._stamp, self._time, self._cloud_at = None, 0.0, -1 / 30, -math.inf
+        self._source, self._stamp, self._time, self._cloud_at = "", 0.0, -1 / 30, -math.inf
         self._named: set[str] = set()
         self._plotted: set[str] = set()
 
@@ -96,7 +96,7 @@ class Scene:
             for axis, color in zip(head.rotation.T, AXIS_COLORS, strict=True)
         ]
         rays += [(head.position, head.gaze * _GAZE_LENGTH, GAZE_COLOR) for head in heads if head.gaze is not None]
-        origins, vectors, colors = np.reshape(rays, (-1, 3, 3)).swapaxes(0, 1)
+        origins, vectors, colors = np.array(rays).reshape(-1, 3, 3).swapaxes(0, 1)
         log("scene/rays", rr.Arrows3D(origins=origins, vectors=vectors, colors=colors.astype(np.uint8), radii=0.003))
         points = [head.landmarks for head in heads if head.landmarks is not None and head.face_visible]
         log("scene/landmarks", rr.Points3D(np.reshape(points, (-1, 3)), colors=LANDMARK_COLOR, radii=0.002))

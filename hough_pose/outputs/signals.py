@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 
@@ -20,3 +21,9 @@ def handling(numbers: Iterable[int], handler: Callable[[int], object]) -> Iterat
     finally:
         for number, previous in before.items():
             signal.signal(number, previous)
+
+
+def unwinding() -> AbstractContextManager[None]:
+    """By default the ending signals skip every `finally`, which would leave scratch folders and viewers behind."""
+    unhandled = [number for number in ENDING_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
+    return handling(unhandled, lambda number: sys.exit(128 + number))

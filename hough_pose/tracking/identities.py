@@ -23,18 +23,16 @@ class Gallery:
 
     views: deque[View] = field(default_factory=lambda: deque(maxlen=_MOST_VIEWS))
 
-    def distance(self, view: View) -> float:
-        vectors = [one.vector for one in self.views if one.is_shape == view.is_shape]
+    def distance(self, view: View, is_clear_only: bool = False) -> float:
+        vectors = [one.vector for one in self.views if one.is_shape == view.is_shape and one.is_clear >= is_clear_only]
         return math.sqrt(((np.array(vectors) - view.vector) ** 2).sum(1).min()) if vectors else math.inf
 
-    def is_stranger(self, view: View) -> bool:
-        """A covered face can look like anything, so it takes clear views on both sides."""
-        return any(math.isfinite(one.stranger_beyond) for one in self.views) and (
-            self.distance(view) > view.stranger_beyond
-        )
+    def is_stranger(self, view: View, was_lost: bool) -> bool:
+        """A cover changes a face's look, so one that was followed throughout is judged only by clear views."""
+        return (was_lost or view.is_clear) and view.stranger_beyond < self.distance(view, view.is_clear) < math.inf
 
     def add(self, view: View) -> None:
-        if self.distance(view) > _NOVEL:
+        if self.distance(view, view.is_clear) > _NOVEL:
             self.views.append(view)
 
 

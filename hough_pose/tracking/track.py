@@ -16,7 +16,7 @@ from hough_pose.tracking.gestures import GestureReader
 from hough_pose.tracking.identities import Gallery
 from hough_pose.tracking.smoothing import Smoother
 
-# Seconds for which a head that is not seen keeps its id, and at most while it is behind another person.
+# Seconds for which a head that is not seen keeps its id, and at most while it is hidden.
 MEMORY, _LONGEST_HIDING = 1.11, 3.11
 _SURE, _CONFIRMING_FRAMES = 0.9, 3  # a score that confirms a track at once, and the frames in a row that do otherwise
 _GATE, _GATE_GROWTH = 0.25, 0.8  # metres from the predicted place, and more for each second unseen
@@ -38,6 +38,7 @@ class Track:
         self.id, self.stamp, self.found, self.is_lost, self.gesture = "", stamp, found, False, ""
         self._flips, self._smoother, self._gestures = FlipCorrection(), Smoother(), GestureReader()
         self.gaze_filter, self.gallery = GazeFilter(), Gallery()
+        self._is_covered = False
         self.is_new = True  # it may yet turn out to be someone who was seen before
         self._viewed_at, self._viewed_rotation, self._views = -math.inf, found.rotation[0], 0
         self._frames, self._first_score = 0, found.score[0]
@@ -83,6 +84,7 @@ class Track:
     def take_view(self, stamp: float, rotation: np.ndarray, view: View | None) -> None:
         self._viewed_at, self._viewed_rotation = stamp, rotation
         if view is not None:
+            self._is_covered = view.is_covered
             self.gallery.add(view)
             self._views += 1
             self.is_new &= self._views < _VIEWS_TO_SETTLE
@@ -92,9 +94,9 @@ class Track:
         return (is_recent and bool(self.id)) or not self.is_lost  # a slow camera's frames are far apart
 
     def miss(self, stamp: float, others: np.ndarray, viewpoint: Viewpoint) -> None:
-        """Someone who walks behind another person is expected for longer than someone who just went."""
+        """Someone who goes behind another person or a thing is expected for longer than someone who just went."""
         self.is_lost = True
-        if viewpoint.hides(others, self.expected_place(stamp)):
+        if self._is_covered or viewpoint.hides(others, self.expected_place(stamp)):
             self._hidden_at = stamp
 
     def update(

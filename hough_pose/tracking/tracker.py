@@ -117,7 +117,7 @@ class Tracker:
         rows = [row for row, one in enumerate(seen) if one.wants_view(stamp, rotations[row], places[row], viewpoint)]
         views = dict(zip(rows, self.estimator.views(frame, in_camera[rows]), strict=True)) if rows else {}
         for row, view in views.items():  # first for all, so that two who changed places are both absent
-            if view and seen[row].id and seen[row].gallery.is_stranger(view):
+            if view and seen[row].id and seen[row].gallery.is_stranger(view, seen[row].is_lost):
                 self._tracks[self._tracks.index(seen[row])] = seen[row] = Track(stamp, found[row])
         for row, view in views.items():
             track, present = seen[row], {one.id for one in seen}

@@ -12,7 +12,18 @@ from hough_pose import Frame
 from hough_pose.geometry.rotations import about_axis, rigid
 from hough_pose.sources.panning import panned
 from hough_pose_ros.harness import recording
-from ros_helpers import LATCHED, eventually, feed, image_of, info_of, start_camera, tf_of, wait_for_subscribers
+from ros_helpers import (
+    LATCHED,
+    eventually,
+    feed,
+    image_of,
+    info_of,
+    matrix,
+    start_camera,
+    tf_of,
+    wait_for_subscribers,
+    xyz,
+)
 
 PEOPLE, EVENTS = "/head_pose/people", "/head_pose/events"
 PARAMETERS, TOPICS = ["target_frame:=base_link"], {PEOPLE: PersonArray, EVENTS: Event}
@@ -34,6 +45,7 @@ def test_people_come_nearest_first_with_the_camera_s_angles_and_events_follow_th
     feed(mounted, lambda stamp: images.publish(image_of(frames[0].depth, stamp)), lambda: mounted[PEOPLE], PEOPLE)
     message, expected = mounted[PEOPLE][0], sorted(estimator.estimate(frames[0]), key=lambda head: head.position[2])
     assert message.header.frame_id == "base_link"
+    assert message.people[0].looks_by == "head" and np.isnan(message.people[0].gaze.x)
     np.testing.assert_allclose(
         [(one.yaw, one.pitch, one.roll) for one in message.people], [one.angles for one in expected], atol=0.06
     )
@@ -43,6 +55,23 @@ def test_people_come_nearest_first_with_the_camera_s_angles_and_events_follow_th
 
     feed(mounted, lambda stamp: images.publish(image_of(frames[0].depth * 0, stamp)), lambda: "left" in kinds(), PEOPLE)
     assert kinds() == ["entered", "left"]
+
+
+def test_the_gaze_is_in_the_target_frame_and_the_gaze_frame_follows_it(mounted, driver, photo, estimator):
+    images, infos = start_camera(driver, topic="color/image")
+    infos.publish(info_of(PHOTO_CAMERA))
+    transforms = []
+    with recording({"/tf": (TFMessage, transforms.append)}):
+        feed(mounted, lambda stamp: images.publish(image_of(photo, stamp, "rgb8")), lambda: len(transforms) > 4, PEOPLE)
+    (expected,), (person,) = (
+        estimator.estimate(Frame(color=photo, color_camera=PHOTO_CAMERA)),
+        mounted[PEOPLE][-1].people,
+    )
+    np.testing.assert_allclose(xyz(person.gaze), about_axis(2, 0.5) @ OPTICAL @ expected.gaze, atol=0.04)
+    np.testing.assert_allclose((person.gaze_yaw, person.gaze_pitch), expected.gaze_angles, atol=0.04)
+    assert (person.looks_by, person.right_eye_openness > 0.5, person.left_eye_openness > 0.5) == ("eyes", True, True)
+    face, gaze = (matrix(one.transform.rotation) for one in transforms[-1].transforms)
+    np.testing.assert_allclose((face @ gaze)[:, 2], xyz(person.gaze), atol=0.005)
 
 
 def test_the_example_robot_turns_to_whoever_looks_at_it_and_stops_at_their_nod(mounted, driver, photo):

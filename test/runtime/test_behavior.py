@@ -8,6 +8,7 @@ import pytest
 from command_helpers import hough_pose, rows_of
 from helpers import PHOTO, SAMPLE
 from hough_pose import InputError, Tracker
+from hough_pose.behavior.attention import target_angles
 from hough_pose.behavior.events import People
 from hough_pose.estimation.describe import describe
 from hough_pose.geometry.face import FACING_CAMERA
@@ -110,7 +111,7 @@ def events_of(yaw, targets=None, seconds=6):
         heads = [] if yaw(stamp) is None else describe(blank_frame(stamp), heads_at(AHEAD, yaw=yaw(stamp)))
         for head in heads:
             head.id = "h1"
-        events += people.update(stamp, heads, targets or {}, Settings())
+        events += people.update(stamp, heads, [target_angles(head, targets or {}) for head in heads], Settings())
     return [(event.kind, event.target, round(event.stamp, 1)) for event in events]
 
 

@@ -8,6 +8,7 @@ from helpers import degrees_between, nearest_first, sample_truth
 from hough_pose import Head, Tracker
 from hough_pose.behavior.nearest import NearestHead
 from hough_pose.geometry.rotations import about_axis
+from hough_pose.settings import Settings
 
 
 def ids(heads):
@@ -36,7 +37,7 @@ def test_frames_without_stamps_are_tracked(estimator, frames):
 
 
 def test_a_hidden_head_is_not_reported_and_keeps_its_id_for_a_second(estimator, frames):
-    tracker, empty = Tracker(estimator), np.zeros_like(frames[0].depth)
+    tracker, empty = Tracker(estimator, settings=Settings(remember_seconds=0)), np.zeros_like(frames[0].depth)
     before = ids(tracker.update(replace(frames[0], stamp=0.0)))
     assert tracker.update(replace(frames[0], depth=empty, stamp=0.5)) == []
     assert ids(tracker.update(replace(frames[1], stamp=1.0))) == before

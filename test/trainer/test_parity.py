@@ -10,9 +10,10 @@ import torch
 
 from helpers import degrees_between, nearest_first
 from hough_pose import Estimator
+from hough_pose.backends import open_runner
 from hough_pose.backends.torch_runner import TorchRunner, load_weights
 from hough_pose.models.manifest import Model
-from hough_pose.models.registry import components_of
+from hough_pose.models.registry import components_of, is_attribute
 from hough_pose.networks import build_network
 from hough_pose_train.export.graph import to_onnx
 
@@ -27,13 +28,13 @@ def float_graph(stage):
     return lambda **inputs: dict(zip(stage.outputs, session.run(None, inputs), strict=True))
 
 
-def estimator_on(open_runner):
+def estimator_on(runner_of):
     estimator = Estimator()
     for modality, named in SHIPPED.modalities.items():
-        stages = list(named.values())
+        stages = [stage for stage in named.values() if not is_attribute(stage.network)]
         (component,) = components_of(modality, [stage.network for stage in stages])
         settings = {key: value for stage in stages for key, value in stage.settings.items()}
-        estimator.detectors[modality] = component.build(*map(open_runner, stages), **settings)
+        estimator.detectors[modality] = component.build(*map(runner_of, stages), **settings)
     return estimator
 
 
@@ -61,3 +62,12 @@ def test_torch_agrees_with_onnx_runtime(rgbd, frames, device):
 @pytest.mark.parametrize("device", ["cpu", CUDA])
 def test_each_device_s_quick_precision_stays_close(rgbd, frames, device):
     assert_agrees(Estimator(device=device), rgbd, frames, 2, 0.008)
+
+
+@pytest.mark.parametrize("name", ["eyes", "appearance"])
+def test_the_per_face_graphs_agree_with_torch(name):
+    stage = SHIPPED.modalities["color"][name]
+    inputs = {key: value.numpy() for key, value in build_network(name, stage.arguments).example_inputs().items()}
+    expected = TorchRunner(SHIPPED, stage, "cpu", half=False)(**inputs)
+    for key, values in open_runner(SHIPPED, stage, "cpu", 1)(**inputs).items():
+        np.testing.assert_allclose(values, expected[key], atol=1e-3, rtol=1e-3)

@@ -36,6 +36,7 @@ _ROOM_FOLDERS = ("houses dataset", "rooms")
 _FAIRFACE_BOX = np.array([25.0, -5, 199, 229])  # its photos are aligned, 224 pixels a side
 _AGES_AS_DATES = {"03-Sep": "3-9", "Oct-19": "10-19"}  # what a spreadsheet made of its public copy
 _LAST_POINTING_TRAINEE = 7
+_POINTING_NAME = re.compile(r"person(?:ne)?(\d\d)(\d)\d\d([+-]\d+)([+-]\d+)")
 _VALIDATED = ("300w", "300w_lp", "wider", "rooms", "objects", "fairface")
 
 
@@ -240,10 +241,15 @@ def _pointing_face(labels: Path) -> np.ndarray:
     return _one_face(box=np.r_[middle - sides / 2, middle + sides / 2])
 
 
+def pointing_pose(name: str) -> list[int]:
+    """The person, the series, the tilt and the pan."""
+    return list(map(int, _POINTING_NAME.findall(name)[0]))
+
+
 def _pointing04(files: list[Path]) -> Iterator[Photo]:
     """The angles in its names are where people were told to look, which is too rough to be a label."""
     for image in pictures_among(files):
-        if named := re.fullmatch(r"person(?:ne)?(\d\d)\d{3}[+-]\d+[+-]\d+", image.stem):
+        if named := _POINTING_NAME.fullmatch(image.stem):
             is_held_out, read_face = (
                 int(named[1]) > _LAST_POINTING_TRAINEE,
                 partial(_pointing_face, image.with_suffix(".txt")),

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from hough_pose import Estimator, Head, Tracker
 from hough_pose.sources.recording import Reading, open_recordings
+from hough_pose_train.evaluation.identities import ids_in
 from hough_pose_train.evaluation.recordings import Figures
 
 _FIRST_FRAMES, _WRONG = 20, np.radians(20)
@@ -27,6 +28,7 @@ def covered_face(estimator: Estimator, path: Path) -> Figures:
     frames = list(_heads(estimator, path))
     found = [heads[0].rotation for heads in frames if heads]
     figures: Figures = {"frames": len(frames), "frames_with_a_head_percent": 100 * len(found) / len(frames)}
+    figures["ids"] = len({head.id for heads in frames for head in heads})
     if found:
         rotations = Rotation.from_matrix(found)
         errors = (rotations * rotations[:_FIRST_FRAMES].mean().inv()).magnitude()
@@ -67,6 +69,7 @@ CLIPS: dict[str, Callable[[Estimator, Path], Figures]] = {
     "magazine.mp4": covered_face,
     "nape.mp4": no_face,
     "mouth.mp4": open_mouth,
+    "swivel.mp4": ids_in,
     "masks": masked_faces,
     "nobody": no_face,
 }

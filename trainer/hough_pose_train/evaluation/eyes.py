@@ -74,7 +74,9 @@ def _on_screen(head: Head | None) -> np.ndarray:
 
 
 def gi4e(estimator: Estimator, labels: Sequence[Path]) -> Figures:
-    answers, across, down = [], [], []
+    answers = []
+    across: list[bool] = []
+    down: list[bool] = []
     for path in (path for path in labels if int(path.name[:3]) <= _LAST_GI4E_PERSON):
         places: dict[int | None, np.ndarray] = {}
         for name, numbers in (row.split(maxsplit=1) for row in read_lines(path)):

@@ -17,7 +17,7 @@ from hough_pose_train.data.own import LABELS_FILE, OwnRecording
 from hough_pose_train.data.photo_sets import find_photos
 from hough_pose_train.data.shards import Shard, find_shards, is_held_out
 from hough_pose_train.data.view import View
-from hough_pose_train.evaluation import eyes, plots, synthetic
+from hough_pose_train.evaluation import eyes, identities, plots, synthetic
 from hough_pose_train.evaluation.clips import CLIPS
 from hough_pose_train.evaluation.hard_faces import covered_faces, rolled_faces, tall_faces
 from hough_pose_train.evaluation.modality_ablation import modality_ablation
@@ -84,7 +84,7 @@ def _photos(estimator: Estimator, roots: Sequence[Path], is_validation: bool) ->
     if "color" not in estimator.detectors:
         return
     sets, split = defaultdict(list), "validation" if is_validation else "held out"
-    for photo in (photo for root in roots for photo in find_photos(root)):
+    for photo in (photos := [photo for root in roots for photo in find_photos(root)]):
         if photo.is_validation if is_validation else photo.is_held_out:
             sets[photo.source].append(photo)
     # One part of 300W-LP has no rotations.
@@ -97,6 +97,9 @@ def _photos(estimator: Estimator, roots: Sequence[Path], is_validation: bool) ->
             yield f"{source} half covered, {split}", covered_faces(estimator, posed, sets["objects"])
         yield f"{source} at any roll, {split}", rolled_faces(estimator, posed)
         yield f"{source} taller than the frame, {split}", tall_faces(estimator, posed)
+    # The appearance network trains on none of its people, so all ten count.
+    if not is_validation and (sitters := [photo for photo in photos if photo.source == "pointing04"]):
+        yield "pointing04, taking turns", identities.taking_turns(estimator, sitters)
     if not _reads_eyes(estimator):
         return
     if sets["300w"]:

@@ -32,6 +32,19 @@ _TEACHER = (
     "Most of their labels are model-labelled, by a teacher that is not shipped: DINOv2 (Oquab et al., Apache-2.0), "
     "pretrained on the web photos of LVD-142M and then fine-tuned on the training photos named here."
 )
+_EYE_TEACHERS = (
+    "Their eyes are rendered, or model-labelled by MediaPipe's Face Landmarker and OpenVINO's gaze-estimation-adas "
+    "(both Apache-2.0)."
+)
+_KEPT = [
+    "",
+    "## What is kept of people",
+    "",
+    "So that someone who returns gets their id back, the tracker keeps up to 24 short vectors for each person. They",
+    "describe the hair, face and collar, or in depth the face's shape. They stay in the process's memory, are never",
+    "published or written, and are dropped with the first frame that comes `remember_seconds` after the person was",
+    "last seen. 0 turns this off. The vectors were learnt without names, from pairs of views made of one photo.",
+]
 
 
 def terms_of(stages: dict[str, Stage]) -> str:
@@ -52,7 +65,11 @@ def terms_of(stages: dict[str, Stage]) -> str:
         )
     if sets := [credit for source, credit in _OPEN_SETS.items() if source in sources]:
         terms = f"{terms.strip()} They also saw {', '.join(sets)}." if terms else f"saw {', '.join(sets)}."
-    return f"{terms.strip()} {_TEACHER * ('teacher_labels' in sources)}".strip()
+    notes = [
+        _TEACHER * ("teacher_labels" in sources),
+        _EYE_TEACHERS * any(one.network == "eyes" for one in stages.values()),
+    ]
+    return " ".join(filter(None, (terms.strip(), *notes)))
 
 
 def _row(modality: str, name: str, training: dict[str, Any]) -> str:
@@ -100,6 +117,7 @@ def model_card(model: Model, report: Path | None = None) -> str:
         "## Who is found",
         "",
         *_by_group(report),
+        *_KEPT,
         "",
         "## Terms",
         "",

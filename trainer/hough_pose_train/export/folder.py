@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import itertools
+import re
 from pathlib import Path
 from typing import Any
 
@@ -105,7 +106,8 @@ def _export_stage(state: dict[str, Any], folder: Path, data: Path | None) -> Sta
         "minutes": round(state["seconds"] / 60, 1),
         "int8": is_int8,
         **{key: recipe[key] for key in ("batch_size", "learning_rate", "weight_decay", "echoes") if key in recipe},
-        **{key: state[key] for key in ("device", "seed", "fold", "without", "history") if key in state},
+        **{key: state[key] for key in ("device", "seed", "fold", "without") if key in state},
+        "history": _history(state),
     }
     sha256 = {kind: hashlib.sha256(content).hexdigest() for kind, content in contents.items()}
     return Stage(
@@ -117,6 +119,16 @@ def _export_stage(state: dict[str, Any], folder: Path, data: Path | None) -> Sta
         sha256,
         training,
     )
+
+
+def _history(state: dict[str, Any]) -> list[dict[str, Any]]:
+    """With only those kinds of the data folder's pictures that the stage's task draws from."""
+    task = stage_task(state["stage"]["network"], state["stage"].get("task", {}))
+    kinds = re.compile(getattr(task, "draws_from", r"(?!.*_eyes$).*"))
+    return [
+        one | {"data": {kind: count for kind, count in one["data"].items() if kinds.fullmatch(kind)}}
+        for one in state["history"]
+    ]
 
 
 def _calibration(network: Network, state: dict[str, Any], data: Path) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +26,8 @@ _SOURCES = ("300w", "fairface", "pointing04", "wider", "lfw")
 _SMALLEST_FACE = 95  # pixels; the eyes are then 33 apart
 _SIDE, _SIZE = 288, 180.0  # pixels of what the teachers see, and of the face in it
 _FAR = 2.0  # metres; from there a close-up has no perspective to speak of
-_CAMERA = Camera(*[_SIZE / FACE_HEIGHT * _FAR] * 2, *[(_SIDE - 1) / 2] * 2, _SIDE, _SIDE)
+_FOCAL, _CENTRE = _SIZE / FACE_HEIGHT * _FAR, (_SIDE - 1) / 2
+_CAMERA = Camera(_FOCAL, _FOCAL, _CENTRE, _CENTRE, _SIDE, _SIDE)
 _MESH_POINTS = np.array([[33, 160, 158, 133, 153, 144, 468], [263, 387, 385, 362, 380, 373, 473]])
 _BELOW_EYES, _CHEEKS = [230, 450], [205, 425]  # points of the mesh, inside and below a pair of sunglasses
 _TEACHER_SIDE, _TEACHER_REACH = 60, 0.05  # pixels and metres: 1.8 eye widths, as its makers cut them
@@ -97,7 +98,7 @@ def eye_window(middle: np.ndarray, step: float, roll: float, is_left: bool) -> n
     return matrix
 
 
-def _brightness(image: np.ndarray, places: Sequence[np.ndarray]) -> float:
+def _brightness(image: np.ndarray, places: np.ndarray) -> float:
     return float(np.mean([as_grey(cv2.getRectSubPix(image, (11, 7), one.tolist())) for one in places])) + 1
 
 

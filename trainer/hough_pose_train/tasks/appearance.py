@@ -26,13 +26,15 @@ from hough_pose_train.tasks.occlusion import Occluder
 from hough_pose_train.tasks.photometry import blurred, relit, shaded
 from hough_pose_train.tasks.task import Example
 
-_TEMPERATURE = 0.1
+_TEMPERATURE = 0.07
 _SOURCES = ("lfw", "lfw", "wider", "300w")
 _PROFILE = 1.65  # radians of yaw
 _ACROSS, _DOWN = np.meshgrid(*[(np.arange(SIDE, dtype=np.float32) - (SIDE - 1) / 2) * np.float32(PITCH)] * 2)
 
 
 class AppearanceTask:
+    draws_from = r"(lfw|wider|300w|clutter)_close_ups|hands_covers|own_.*"
+
     def example(self, rng: Generator, data: Pictures) -> Example:
         picture, is_grey = self._modelled_face(rng, data), rng.random() < 0.35
         return {"image": np.vstack([self._view(rng, picture, data, is_grey) for _ in range(2)])}

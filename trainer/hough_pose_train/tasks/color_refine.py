@@ -16,11 +16,10 @@ from hough_pose.geometry.face import (
     FACE_HEIGHT,
     INNER_FACE,
     LANDMARK_COUNT,
-    MEAN_LANDMARKS,
     MIRRORED_POINTS,
     NEAREST_TO_LFW,
+    OUTWARDS,
     POSE_CLASSES,
-    SKULL_CENTRE,
 )
 from hough_pose.geometry.resample import as_grey, as_rgb, warp, window
 from hough_pose_train.data.photo_sets import LFW_LEAN
@@ -39,8 +38,6 @@ _CENTRE_BELOW_BOX = 0.005  # metres, on the WIDER faces that have both
 _LANDMARK_TOLERANCE = 0.008  # metres
 _LEAST_SEEN = 0.12  # of the inner landmarks: an eye. With less, either answer to "is it a face?" will do
 _SHOWS_AN_EAR, _PROFILE, _FROM_BEHIND = np.radians([45, 92, 135])  # of yaw
-_OUTWARDS = (MEAN_LANDMARKS - SKULL_CENTRE) * (1, 1, 0)
-_OUTWARDS /= np.linalg.norm(_OUTWARDS, axis=1, keepdims=True)
 
 
 class ColorRefineTask:
@@ -66,7 +63,7 @@ class ColorRefineTask:
             occluder.add_frame()
 
         is_clear = occluder.seen()
-        seen = is_clear * np.nan_to_num(face["seen"], nan=1) * ~(_OUTWARDS @ face["rotation"][2] > 0.2)
+        seen = is_clear * np.nan_to_num(face["seen"], nan=1) * ~(OUTWARDS @ face["rotation"][2] > 0.2)
         is_face = face["presence"] and not is_misplaced and not is_from_behind and is_clear[INNER_FACE].any()
         is_plain = is_clear[INNER_FACE].mean() > _LEAST_SEEN
         centre, if_face = (SIDE - 1) / 2, 1 if is_face else np.nan

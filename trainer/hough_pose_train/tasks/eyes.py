@@ -38,6 +38,8 @@ def real_gaze(label: np.void) -> np.ndarray:
 
 
 class EyeTask:
+    draws_from = r".*_(eyes|close_ups)"
+
     def example(self, rng: Generator, data: Pictures) -> Example:
         kind = _KINDS[rng.integers(len(_KINDS))]
         is_rendered = kind in ("rendered", "shut")
