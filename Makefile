@@ -11,7 +11,7 @@ SYSTEM_PYTHON := cd / && python3
 IN_PLACE := --config-settings editable_mode=compat --editable
 PYTEST := PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=test:$$PYTHONPATH
 
-.PHONY: setup demo test test-package test-trainer test-oldest lint
+.PHONY: setup demo test test-package test-trainer test-oldest gpu-check lint
 .DEFAULT_GOAL := setup
 
 ifdef ROS_DISTRO
@@ -54,6 +54,11 @@ lint: setup
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
 	$(if $(ROS_DISTRO),,$(BIN)/python -m mypy)
+
+gpu-check: setup
+	$(BIN)/python -c "import sys, torch; torch.cuda.is_available() or sys.exit('torch sees no GPU')"
+	$(PYTEST) $(BIN)/python -m pytest test/trainer -k cuda
+	PATH=$(abspath $(BIN)):$$PATH tools/time_device.sh cuda
 
 # Humble's versions. It has no ROS wheels, so the node is only compiled. PYENV_VERSION lets uv see pyenv's Python.
 test-oldest: | .uv/bin/uv

@@ -21,6 +21,7 @@ class _Normalisation(torch.autograd.Function):
     """Autograd's own gradient makes twice as many passes over the features, and takes half of a training step."""
 
     @staticmethod
+    @torch.amp.custom_fwd(device_type="cuda", cast_inputs=torch.float32)  # CUDA's autocast would mix the types
     def forward(ctx: Any, features: Tensor, neighbours: Tensor) -> Tensor:
         neighbours = neighbours.to(features.dtype)
         energy = functional.conv2d(features * features, neighbours, neighbours.new_full((len(neighbours),), _OFFSET))
@@ -30,6 +31,7 @@ class _Normalisation(torch.autograd.Function):
         return normalised
 
     @staticmethod
+    @torch.amp.custom_bwd(device_type="cuda")
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         features, neighbours, energy, gain, normalised = ctx.saved_tensors
         through_energy = functional.conv2d((gradient * normalised).div_(energy), neighbours * (-2 * _BETA))

@@ -1,8 +1,17 @@
 import numpy as np
 import pytest
+from numpy.random import default_rng
 
 from helpers import PHOTO_CAMERA, SHARED
 from hough_pose import Frame
+from hough_pose.geometry.eye import CORNERS, LANDMARKS
+from hough_pose.geometry.resample import warp
+from hough_pose_train.data.eye_shards import EYE_LABEL, HEIGHT, PITCH, WIDTH, write_eye_shard
+from hough_pose_train.data.picture import Picture, placed, unlabelled_faces
+from hough_pose_train.data.picture_shards import write_picture_shard
+from hough_pose_train.labelling.crops import close_up
+from hough_pose_train.labelling.eyes import eye_window
+from hough_pose_train.synthesis.eye import rendered
 from photo_files import write_sets
 
 RENAMED = {
@@ -42,3 +51,28 @@ def astronaut(estimator, photo):
 @pytest.fixture(scope="session")
 def photo_sets(tmp_path_factory, photo, astronaut):
     return write_sets(tmp_path_factory.mktemp("photo sets é"), photo, astronaut)
+
+
+@pytest.fixture(scope="session")
+def eye(photo, astronaut):
+    points = astronaut.pixels[LANDMARKS[1]]
+    to_photo = eye_window(points[CORNERS].mean(0), PITCH * PHOTO_CAMERA.fx / astronaut.position[2], 0, True)
+    label, to_eye = np.zeros(1, EYE_LABEL)[0], np.linalg.inv(to_photo)
+    label["points"], label["shade"], label["source"] = points @ to_eye[:2, :2].T + to_eye[:2, 2], 1, "lfw"
+    return warp(photo, to_photo, WIDTH)[:HEIGHT], label
+
+
+@pytest.fixture(scope="session")
+def face_shards(tmp_path_factory, eye, photo, astronaut):
+    folder, (image, label) = tmp_path_factory.mktemp("eyes"), eye
+    labels, shut = np.array([label] * 3), rendered(default_rng(0), image, label["points"], np.zeros(2), np.zeros(2), 1)
+    labels["points"][1], labels["shade"][2] = shut.points, 0.1
+    write_eye_shard(folder / "eyes-0", np.array([image, shut.image, image // 20]), labels)
+    faces = unlabelled_faces(1)
+    faces["points"][0, :70], faces["rotation"] = astronaut.pixels, astronaut.rotation
+    faces["shape"] = (astronaut.landmarks - astronaut.position) @ astronaut.rotation
+    crop = close_up(photo, placed(faces), "lfw")
+    write_picture_shard(
+        folder / "photos-0", [Picture(crop.image, crop.faces, "lfw", relief=np.full((2, 192, 192), 128, "u1"))]
+    )
+    return folder

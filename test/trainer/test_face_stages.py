@@ -7,47 +7,18 @@ import pytest
 from numpy.random import default_rng
 
 from command_helpers import hough_pose
-from helpers import PHOTO, PHOTO_CAMERA, REAL_DATA, SAMPLE, needs_real_data
+from helpers import PHOTO, REAL_DATA, SAMPLE, needs_real_data
 from hough_pose import Estimator, Frame
-from hough_pose.geometry.eye import CORNERS, IRIS, LANDMARKS
-from hough_pose.geometry.resample import as_grey, warp
+from hough_pose.geometry.eye import IRIS
+from hough_pose.geometry.resample import as_grey
 from hough_pose_train.cli import main
-from hough_pose_train.data.eye_shards import EYE_LABEL, HEIGHT, PITCH, WIDTH, lid_gap, write_eye_shard
+from hough_pose_train.data.eye_shards import lid_gap
 from hough_pose_train.data.own import OwnRecording
-from hough_pose_train.data.picture import Picture, placed, unlabelled_faces
-from hough_pose_train.data.picture_shards import write_picture_shard
 from hough_pose_train.data.pictures import Pictures
 from hough_pose_train.evaluation.eyes import blinks
 from hough_pose_train.evaluation.own import own_figures
-from hough_pose_train.labelling.crops import close_up
-from hough_pose_train.labelling.eyes import eye_window
 from hough_pose_train.synthesis.eye import rendered
 from hough_pose_train.tasks.eyes import EyeTask, real_gaze
-
-
-@pytest.fixture(scope="module")
-def eye(photo, astronaut):
-    points = astronaut.pixels[LANDMARKS[1]]
-    to_photo = eye_window(points[CORNERS].mean(0), PITCH * PHOTO_CAMERA.fx / astronaut.position[2], 0, True)
-    label, to_eye = np.zeros(1, EYE_LABEL)[0], np.linalg.inv(to_photo)
-    label["points"], label["shade"], label["source"] = points @ to_eye[:2, :2].T + to_eye[:2, 2], 1, "lfw"
-    return warp(photo, to_photo, WIDTH)[:HEIGHT], label
-
-
-@pytest.fixture(scope="module")
-def data(tmp_path_factory, eye, photo, astronaut):
-    folder, (image, label) = tmp_path_factory.mktemp("eyes"), eye
-    labels, shut = np.array([label] * 3), rendered(default_rng(0), image, label["points"], np.zeros(2), np.zeros(2), 1)
-    labels["points"][1], labels["shade"][2] = shut.points, 0.1
-    write_eye_shard(folder / "eyes-0", np.array([image, shut.image, image // 20]), labels)
-    faces = unlabelled_faces(1)
-    faces["points"][0, :70], faces["rotation"] = astronaut.pixels, astronaut.rotation
-    faces["shape"] = (astronaut.landmarks - astronaut.position) @ astronaut.rotation
-    crop = close_up(photo, placed(faces), "lfw")
-    write_picture_shard(
-        folder / "photos-0", [Picture(crop.image, crop.faces, "lfw", relief=np.full((2, 192, 192), 128, "u1"))]
-    )
-    return folder
 
 
 @pytest.mark.parametrize("gaze", [(0.4, 0), (-0.3, 0.15)])
@@ -66,8 +37,8 @@ def test_a_shut_eye_has_no_gap(eye):
     assert lid_gap(rendered(default_rng(0), image, label["points"], np.zeros(2), np.zeros(2), 1).points) < 1e-4
 
 
-def test_the_shipped_network_reads_the_examples_as_they_are_labelled(data, estimator):
-    rng, pictures, network = default_rng(0), Pictures(data), estimator._attributes[0][1]._network
+def test_the_shipped_network_reads_the_examples_as_they_are_labelled(face_shards, estimator):
+    rng, pictures, network = default_rng(0), Pictures(face_shards), estimator._attributes[0][1]._network
     examples = [one for one in (EyeTask().example(rng, pictures) for _ in range(150)) if one["gaze_weight"]]
     batch = {name: np.array([one[name] for one in examples]) for name in examples[0]}
     outputs = network(image=batch["image"], facing=batch["facing"].astype("f4"))
@@ -76,8 +47,8 @@ def test_the_shipped_network_reads_the_examples_as_they_are_labelled(data, estim
 
 
 @pytest.mark.parametrize("stage", ["eyes", "appearance"])
-def test_a_stage_fine_tunes_alone_and_leaves_the_others_as_they_are(data, tmp_path, photo, estimator, stage):
-    options = f"--data={data}", f"--out={tmp_path}", "--init=shipped", "--minutes=0.01"
+def test_a_stage_fine_tunes_alone_and_leaves_the_others_as_they_are(face_shards, tmp_path, photo, estimator, stage):
+    options = f"--data={face_shards}", f"--out={tmp_path}", "--init=shipped", "--minutes=0.01"
     assert main(["train", stage, *options, f"--set=stages.{stage}.batch_size=8"]) == 0
     tuned = Estimator(tmp_path / "model")
     before, after = (one.model.modalities["color"] for one in (estimator, tuned))
