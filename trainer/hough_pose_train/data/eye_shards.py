@@ -50,8 +50,8 @@ def lid_gap(points: np.ndarray) -> np.ndarray:
 def _kinds(labels: np.ndarray) -> dict[str, np.ndarray]:
     """The limits were read off sheets of the training eyes. What lies between two kinds is left out."""
     gap, is_clear = lid_gap(labels["points"]), labels["shade"] > 0.6
-    is_closed = (gap < 0.002) | ((gap < 0.0032) & (labels["blink"] > 0.5))
-    is_open = is_clear & (gap > 0.0035) & (labels["doubt"] < 0.0025)
+    is_closed = (gap < 0.00275) | ((gap < 0.0035) & (labels["blink"] > 0.45))  # MediaPipe never quite shuts a lid
+    is_open = is_clear & (gap > np.where(labels["blink"] < 0.3, 0.0038, 0.005)) & (labels["doubt"] < 0.0025)
     is_exact = is_open & (labels["doubt"] < 0.001) & (gap > 0.005)
     return {
         "open": is_open,

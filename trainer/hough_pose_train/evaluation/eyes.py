@@ -38,8 +38,9 @@ _SIDE, _SMALLEST_RENDERED = 448, 150  # pixels of a close-up to render into, and
 _SHUT_SCORE = 0.5  # MediaPipe's
 
 
-def _only_head(estimator: Estimator, path: Path) -> Head | None:
-    return next(iter(estimator.estimate(Frame(color=read_color(path)))), None)
+def _sitter(estimator: Estimator, path: Path) -> Head | None:
+    """The nearest head, since some photos have people in the background."""
+    return min(estimator.estimate(Frame(color=read_color(path))), key=lambda head: head.position[2], default=None)
 
 
 def _iris_figures(answers: Sequence[tuple[Head | None, np.ndarray]]) -> Figures:
@@ -62,7 +63,7 @@ def bioid(estimator: Estimator, labels: Sequence[Path]) -> Figures:
         with naming(path):
             irises = parse_numbers(read_lines(path)[-1], (4,), "the left and the right eye").reshape(2, 2)[::-1] - 1
         with losses.skipping():  # some files of its public copy are cut short
-            answers.append((_only_head(estimator, path.with_suffix(".pgm")), irises))
+            answers.append((_sitter(estimator, path.with_suffix(".pgm")), irises))
     return _iris_figures(answers)
 
 
@@ -82,7 +83,7 @@ def gi4e(estimator: Estimator, labels: Sequence[Path]) -> Figures:
         for name, numbers in (row.split(maxsplit=1) for row in read_lines(path)):
             with naming(path):
                 points = parse_numbers(numbers, (12,), "six points").reshape(6, 2) - 1
-            head = _only_head(estimator, path.parent.parent / "images" / name)
+            head = _sitter(estimator, path.parent.parent / "images" / name)
             answers.append((head, points[[4, 1]]))
             places[int(name[4:6])] = _on_screen(head)
         for axis, lines, is_in_order in ((0, _SCREEN, across), (1, zip(*_SCREEN, strict=True), down)):
@@ -93,7 +94,7 @@ def gi4e(estimator: Estimator, labels: Sequence[Path]) -> Figures:
 
 
 def closed_eyes(estimator: Estimator, folder: Path) -> Figures:
-    heads = [_only_head(estimator, path) for path in sorted(folder.iterdir())]
+    heads = [_sitter(estimator, path) for path in sorted(folder.iterdir())]
     widest = np.array([head and head.widest_eye for head in heads], float)
     return {
         "faces": len(heads),

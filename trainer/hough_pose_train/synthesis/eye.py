@@ -53,8 +53,8 @@ def rendered(
     ball = _eyeball(rng, rows, skin, iris, gaze, below_upper, bulge, softness)
     canvas[rows] += inside[..., None] * (ball - canvas[rows])
     if closure:  # the lashes of a closing lid point down
-        strands = rng.uniform(0.75, 1, WIDTH).astype(np.float32) * np.sqrt(bulge) * (closure * rng.uniform(0.1, 0.8))
-        reach = rng.uniform(0.7, 2.2)
+        strands = rng.uniform(0.75, 1, WIDTH).astype(np.float32) * np.sqrt(bulge) * (closure * rng.uniform(0.1, 0.95))
+        reach = rng.uniform(0.7, 3.2)
         canvas[rows] *= (1 - strands * np.exp(-(((below_upper - reach / 3) / reach) ** 2)))[..., None]
 
     for lid, curve in ((UPPER_LID, new_upper), (LOWER_LID, new_lower)):

@@ -20,9 +20,9 @@ from hough_pose_train.tasks.eye_covers import add_cover, add_glasses, add_sungla
 from hough_pose_train.tasks.photometry import blurred, compressed, dotted, relit, shaded
 from hough_pose_train.tasks.task import Example, binary_loss, length, weighted_mean
 
-_SHARES = {"open": 27, "exact": 20, "rendered": 24, "shut": 9, "closed": 10, "sunglasses": 4, "no eye": 6}
+_SHARES = {"open": 22, "exact": 20, "rendered": 25, "shut": 11, "closed": 12, "sunglasses": 4, "no eye": 6}
 _KINDS = [kind for kind, share in _SHARES.items() for _ in range(share)]
-_OPENNESS = (0.001, 0.003, 0.005, 0.008), (0.0, 0.5, 0.85, 1.0)  # by metres between the lids; 3 mm shows a pupil
+_OPENNESS = (0.001, 0.0035, 0.0055, 0.008), (0.0, 0.5, 0.85, 1.0)  # by metres between the lids; 3.5 mm shows a pupil
 _TEACHER_SHARES = np.array([0.2, 0.5])  # across and down; MediaPipe's iris is surer across
 _TEACHER_LEAN = np.array([0, 0.026])  # its median answer for portraits
 _FACING_SPREAD = 0.04  # of the colour networks' answers
