@@ -36,11 +36,11 @@ class Schedule:
         """For slow frames, and for frames whose stamps stand still and so cannot be smoothed."""
         return not 0 < self._step <= _SLOW_FRAMES
 
-    def is_search_due(self, expected: int, followed: int, is_anyone_lost: bool) -> bool:
+    def is_search_due(self, expected: int, followed: int, is_anyone_lost: bool, is_new_view: bool) -> bool:
         """`expected` heads were in the last frame, and `followed` of them have been found again."""
         period = min(1.5 * self._step, self.settings.search_period) if is_anyone_lost else self.settings.search_period
         is_time = not self._step or self.stamp - self._searched_at > period
-        return is_time or not followed or followed != expected
+        return is_time or is_new_view or followed != expected
 
     def start_search(self, followed: int) -> bool:
         """Whether this search is to be thorough."""

@@ -15,6 +15,7 @@ from hough_pose.geometry.rotations import inverse
 from hough_pose.head import Head
 from hough_pose.settings import Settings
 from hough_pose.tracking.association import Viewpoint, associate
+from hough_pose.tracking.changes import Thumbnails, has_changed, thumbnails
 from hough_pose.tracking.identities import Identities
 from hough_pose.tracking.schedule import Schedule
 from hough_pose.tracking.track import Track
@@ -29,6 +30,7 @@ class Tracker:
         self.estimator, self._schedule = estimator, Schedule(settings or Settings())
         self._identities = Identities(id_suffix)
         self._tracks: list[Track] = []
+        self._searched_view: Thumbnails = {}  # of the last search, if nobody was in view
         self._from_world: np.ndarray | None = None  # in the latest frame
 
     @property
@@ -89,8 +91,11 @@ class Tracker:
     def _detect(self, frame: Frame, in_view: Sequence[Track]) -> Detections:
         known = self._follow(frame, in_view, self._schedule.flip)
         is_anyone_lost = any(track.is_lost for track in self._tracks)
-        if not self._schedule.is_search_due(len(in_view), len(known.heads), is_anyone_lost):
+        empty_view = {} if len(known.heads) else thumbnails(frame)
+        is_new_view = bool(empty_view) and has_changed(self._searched_view, empty_view)
+        if not self._schedule.is_search_due(len(in_view), len(known.heads), is_anyone_lost, is_new_view):
             return known.heads
+        self._searched_view = empty_view
         return self.estimator.search(frame, known, self._schedule.start_search(len(known.heads))).heads
 
     def _match(self, found: Detections, tracks: Sequence[Track], viewpoint: Viewpoint) -> dict[Track, int]:

@@ -23,7 +23,8 @@ def ids_of(*acts, settings=None, **kind):
         return [one if isinstance(one, View) else View(np.array([one]), stranger_beyond=1.6, **kind) for one in who]
 
     tracker = Tracker(ScriptedEstimator(lambda stamp: heads_at(*frames[round(10 * stamp)]), looks), settings=settings)
-    ids = iter([" ".join(head.id for head in tracker.update(blank_frame(n / 10))) for n in range(len(frames))])
+    images = [Frame(color=np.full((8, 8), 50 * len(one), np.uint8), stamp=n / 10) for n, one in enumerate(frames)]
+    ids = iter([" ".join(head.id for head in tracker.update(image)) for image in images])
     return [list(dict.fromkeys(next(ids) for _ in range(round(10 * seconds)))) for seconds, _ in acts]
 
 

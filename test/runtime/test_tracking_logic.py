@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from helpers import degrees_between
-from hough_pose import Tracker
+from hough_pose import Camera, Frame, Tracker
 from hough_pose.estimation.estimator import FrameDetections
 from hough_pose.geometry.face import FACING_CAMERA
 from hough_pose.settings import Settings
@@ -34,9 +34,17 @@ def test_the_search_period_is_a_setting():
     assert len(searches_in(3, lambda stamp: heads_at((0, 0, 1)), Settings(search_period=0.99))) == 3
 
 
-def test_an_empty_view_is_searched_in_every_frame_and_thoroughly_three_times_a_second():
-    searches = searches_in(3, lambda stamp: heads_at())
-    assert (len(searches), sum(is_thorough for _, is_thorough in searches)) == (90, 10)
+@pytest.mark.parametrize(("kind", "step"), [("color", 30), ("depth", 300)])
+def test_an_empty_view_is_searched_when_it_changes_and_thoroughly_three_times_a_second(kind, step):
+    rng, tracker = np.random.default_rng(0), Tracker(estimator := ScriptedEstimator(lambda stamp: heads_at()))
+    for number in range(30):
+        image = rng.normal(4 * step, step / 8, (480, 640))
+        image[200:220, 300:320] -= 3 * step * (number >= 14)
+        images = {kind: image.astype("u1" if kind == "color" else "u2")}
+        tracker.update(Frame(**images, depth_camera=Camera(500, 500, 320, 240, 640, 480), stamp=number / 30))
+    assert [(round(30 * stamp), is_thorough) for stamp, is_thorough in estimator.searches] == [
+        (0, True), (9, True), (14, False), (23, True),
+    ]  # fmt: skip
 
 
 def test_a_head_that_jumps_out_of_its_crop_is_searched_for_at_once():
