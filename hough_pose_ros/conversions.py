@@ -78,10 +78,10 @@ def to_transforms(header: Header, heads: Sequence[Head]) -> TFMessage:
     return TFMessage(transforms=transforms)
 
 
-def to_image(header: Header, rgb: np.ndarray) -> Image:
-    height, width, _ = rgb.shape
+def to_image(header: Header, pixels: np.ndarray, encoding: str = "rgb8") -> Image:
+    height, width, _ = pixels.shape
     return Image(
-        header=header, height=height, width=width, encoding="rgb8", step=3 * width, data=array("B", rgb.tobytes())
+        header=header, height=height, width=width, encoding=encoding, step=3 * width, data=array("B", pixels.tobytes())
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from hri_msgs.msg import FacialLandmarks, IdsList, NormalizedPointOfInterest2D, NormalizedRegionOfInterest2D
 from rclpy.exceptions import NameValidationException
 from rclpy.node import Node
@@ -46,8 +47,8 @@ class FaceTopics:
             makers: dict[str, Callable[[Head], Any]] = {
                 "roi": lambda head: _to_region(header, head, camera),
                 "landmarks": lambda head: _to_landmarks(header, head, camera),
-                "cropped": lambda head: color is not None and to_image(header, cropped_face(color, head.box)),
-                "aligned": lambda head: color is not None and to_image(header, aligned_face(color, head)),
+                "cropped": lambda head: color is not None and _to_picture(header, cropped_face(color, head.box)),
+                "aligned": lambda head: color is not None and _to_picture(header, aligned_face(color, head)),
             }
             for name, publisher in self._publishers[head.id].items():
                 if publisher.get_subscription_count() and (message := makers[name](head)):
@@ -69,6 +70,11 @@ class FaceTopics:
             del self._seen_at[name]
             for publisher in self._publishers.pop(name).values():
                 self._node.destroy_publisher(publisher)
+
+
+def _to_picture(header: Header, rgb: np.ndarray) -> Image:
+    """libhri hands its clients the bytes as an OpenCV image, whatever the encoding says."""
+    return to_image(header, rgb[..., ::-1], "bgr8")
 
 
 def _to_region(header: Header, head: Head, camera: Camera) -> NormalizedRegionOfInterest2D:

@@ -30,10 +30,22 @@ _LONGEST_SIDE, _QUALITY = 1280, 80  # of the JPEG pictures
 _CLOUD_PERIOD = 0.09  # seconds; the cloud is most of the data
 _SKULL = (0.095, 0.075, 0.11)  # metres from its centre
 _AXIS_LENGTH, _GAZE_LENGTH = 0.15, 0.6
-_SERIES = {
-    "yaw": (86, 180, 233), "pitch": (230, 120, 40), "roll": (0, 180, 130),
-    "gaze yaw": (190, 225, 250), "gaze pitch": (250, 205, 160),
-}  # fmt: skip
+_LABEL_HEIGHT = 0.17  # metres above the skull's centre
+_ANGLES = ("yaw", "pitch", "roll")
+_PALETTE = ((86, 180, 233), (230, 159, 0), (0, 190, 140), (204, 121, 167), (240, 228, 66), (213, 94, 0))  # Okabe-Ito
+
+
+def _layout() -> blueprint.Blueprint:
+    eye = blueprint.EyeControls3D(position=(0.55, -0.35, 0.1), look_target=(0, 0, 1.1), eye_up=(0, -1, 0))
+    above = blueprint.Horizontal(
+        blueprint.Spatial2DView(origin="image", name="Image"),
+        blueprint.Spatial3DView(origin="scene", name="Scene", eye_controls=eye, line_grid=False),
+    )
+    below = blueprint.Horizontal(
+        *(blueprint.TimeSeriesView(origin=name, name=f"{name.title()}, in degrees") for name in _ANGLES),
+        blueprint.TextLogView(origin="events", name="Events"),
+    )
+    return blueprint.Blueprint(blueprint.Vertical(above, below, row_shares=[2, 1]), collapse_panels=True)
 
 
 class Scene:
@@ -42,22 +54,13 @@ class Scene:
     def __init__(self, target: Path | str) -> None:
         """`target` is an .rrd file to write, or a viewer's address."""
         self._stream = rr.RecordingStream("hough-pose")
-        above = blueprint.Horizontal(
-            blueprint.Spatial2DView(origin="image", name="Image"), blueprint.Spatial3DView(origin="scene", name="Scene")
-        )
-        below = blueprint.Horizontal(
-            blueprint.TimeSeriesView(origin="angles", name="Degrees from the line of sight"),
-            blueprint.TextLogView(origin="events", name="Events"),
-            column_shares=[2, 1],
-        )
-        layout = blueprint.Blueprint(blueprint.Vertical(above, below, row_shares=[3, 2]), collapse_panels=True)
         if isinstance(target, Path):
-            self._stream.save(target, layout)
+            self._stream.save(target, _layout())
         else:
-            self._stream.connect_grpc(target, default_blueprint=layout)
+            self._stream.connect_grpc(target, default_blueprint=_layout())
         self._stream.log("scene", rr.ViewCoordinates.RDF, static=True)
         self._source, self._stamp, self._time, self._cloud_at = "", 0.0, -1 / 30, -math.inf
-        self._named: set[str] = set()
+        self._colors = {"": _PALETTE[0]}  # by id
         self._plotted: set[str] = set()
 
     def write(self, record: Record, result: Result) -> None:
@@ -86,10 +89,12 @@ class Scene:
             half_sizes=np.tile(_SKULL, (len(heads), 1)),
             centers=np.reshape([head.middle for head in heads], (-1, 3)),
             quaternions=np.reshape([quaternion(head.rotation) for head in heads], (-1, 4)),
-            labels=[f"{head.id} {activity(head)}".strip() for head in heads],
-            colors=(140, 180, 230),
+            colors=(tints := np.array([self._color(head.id) for head in heads], np.uint8).reshape(-1, 3)),
         )
         log("scene/heads", skulls)
+        above = np.reshape([head.middle + _LABEL_HEIGHT * head.rotation[:, 2] for head in heads], (-1, 3))
+        labels = [f"{head.id} {activity(head)}".strip() for head in heads]
+        log("scene/labels", rr.Points3D(above, labels=labels, colors=tints, radii=0))
         rays = [
             (head.position, axis * _AXIS_LENGTH, color)
             for head in heads
@@ -101,21 +106,26 @@ class Scene:
         points = [head.landmarks for head in heads if head.landmarks is not None and head.face_visible]
         log("scene/landmarks", rr.Points3D(np.reshape(points, (-1, 3)), colors=LANDMARK_COLOR, radii=0.002))
 
+    def _color(self, name: str) -> tuple[int, int, int]:
+        """A person's, in the scene and the plots alike. Their gaze is plotted paler."""
+        if name not in self._colors:
+            self._colors[name] = color = _PALETTE[(len(self._colors) - 1) % len(_PALETTE)]
+            colors = [color, tuple((part + 255) // 2 for part in color)]
+            lines = rr.SeriesLines(colors=colors, names=[name, f"{name} gaze"], widths=[2, 1])
+            for angle in _ANGLES:
+                self._stream.log([angle, name], lines, static=True)
+        return self._colors[name]
+
     def _write_angles(self, heads: list[Head]) -> None:
-        angles = {
-            head.id: np.r_[head.angles, [math.nan] * 2 if (gaze := head.gaze_angles) is None else gaze]
-            for head in heads
-            if head.id
-        }
-        for name in angles.keys() - self._named:
-            lines = rr.SeriesLines(colors=list(_SERIES.values()), names=[f"{name} {one}" for one in _SERIES])
-            self._stream.log(["angles", name], lines, static=True)
-        for name in self._plotted - angles.keys():  # or their lines would join across the gap
-            self._stream.log(["angles", name], rr.Scalars([math.nan] * len(_SERIES)))
-        for name, values in angles.items():
-            self._stream.log(["angles", name], rr.Scalars(np.degrees(values)))
-        self._plotted = set(angles)
-        self._named |= self._plotted
+        # Someone who has just gone gets NaN, or their lines would join across the gap.
+        angles = {name: np.full((3, 2), math.nan) for name in self._plotted | {head.id for head in heads} - {""}}
+        for head in (tracked := [head for head in heads if head.id]):
+            angles[head.id][:, 0] = head.angles
+            angles[head.id][:2, 1] = math.nan if (gaze := head.gaze_angles) is None else gaze
+        for name, table in angles.items():
+            for angle, values in zip(_ANGLES, np.degrees(table), strict=True):
+                self._stream.log([angle, name], rr.Scalars(values[: 1 if angle == "roll" else 2]))
+        self._plotted = {head.id for head in tracked}
 
     def flush(self) -> None:
         """Waits until the file or the viewer has everything."""

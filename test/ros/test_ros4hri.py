@@ -46,7 +46,8 @@ def test_the_topics_describe_the_face_through_a_gap_and_empty_when_the_camera_st
     np.testing.assert_allclose([(one.x, one.y) for one in marks.landmarks[17:]], expected.pixels[17:] / 512, atol=0.01)
     for name, tilt in (("cropped", -0.35), ("aligned", 0)):
         image = color_of(face[name][-1])
-        assert image.shape == (128, 128, 3)
+        assert (image.shape, face[name][-1].encoding) == ((128, 128, 3), "bgr8")
+        assert image[..., 0].mean() > image[..., 2].mean() + 20  # skin is red
         (head,) = estimator.estimate(Frame(color=np.pad(image, ((40, 40), (40, 40), (0, 0)))))
         x, y = head.pixels[69] - head.pixels[68]
         assert np.arctan2(y, x) == pytest.approx(tilt, abs=0.1)

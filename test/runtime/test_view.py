@@ -62,5 +62,5 @@ def test_a_saved_scene_holds_images_heads_plots_and_events_and_leaves_no_analyti
     assert list(home.iterdir()) == []
     command = [sys.executable, "-m", "rerun_cli", "rrd", "print", tmp_path / "a.rrd"]
     content = subprocess.run(command, env=environment | {"CI": "1"}, check=True, capture_output=True, text=True).stdout
-    for entity in ("image", "scene/cloud", "scene/heads", "scene/rays", "angles/h1", "angles/h3", "events"):
+    for entity in ("image", "scene/cloud", "scene/heads", "scene/rays", "yaw/h1", "pitch/h3", "events"):
         assert f"/{entity} " in content
