@@ -60,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     soak = ros_command("soak", "Feed the real node at 30 Hz on loopback, and measure its delay, load and memory.")
     add_input_arguments(soak)
     soak.add_argument("--minutes", type=positive(float), default=10.0, help="(default: 10)")
-    soak.add_argument("--stock", action="store_true", help="with Fast DDS's stock buffers, as a robot has by default")
+    soak.add_argument("--stock", action="store_true", help="with the middleware as a robot has it by default")
     soak.add_argument("--best-effort", action="store_true", help="with a camera that does not resend lost images")
     soak.add_argument("--watch", action="store_true", help="while something subscribes to the annotated image")
     soak.add_argument("--busy-tf", action="store_true", help="with a fixed frame, and unrelated TF at 1 kHz")

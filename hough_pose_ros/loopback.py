@@ -6,9 +6,9 @@ import os
 from pathlib import Path
 
 
-def loopback_environment(is_stock: bool = False) -> dict[str, str]:
-    """Variables to set before rclpy starts. `is_stock` leaves the shared memory at Fast DDS's own size."""
-    profile = str(Path(__file__).with_name("fastdds_stock_loopback.xml" if is_stock else "fastdds_loopback.xml"))
+def loopback_environment() -> dict[str, str]:
+    """Variables to set before rclpy starts."""
+    profile = str(Path(__file__).with_name("fastdds_loopback.xml"))
     return {
         "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
         "FASTRTPS_DEFAULT_PROFILES_FILE": profile,  # Fast DDS 2, up to Jazzy

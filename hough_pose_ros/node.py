@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import gc
+import os
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -27,6 +28,7 @@ from hough_pose_ros.outputs import Outputs
 from hough_pose_ros.parameters import Parameters
 from hough_pose_ros.session import ros_session
 from hough_pose_ros.tf_pipeline import TfPipeline
+from hough_pose_ros.transport import transport_environment
 
 
 class HeadPoseNode(LifecycleNode):
@@ -134,6 +136,7 @@ class HeadPoseNode(LifecycleNode):
 
 
 def run(arguments: argparse.Namespace) -> None:
+    os.environ.update(transport_environment(os.environ))
     with ros_session(arguments.ros_args):
         node = HeadPoseNode()
         gc.freeze()  # a full collection would otherwise walk every imported module, and delay a frame by 20 ms

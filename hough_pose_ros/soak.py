@@ -6,6 +6,7 @@ import argparse
 import itertools
 import multiprocessing
 import os
+import socket
 import time
 from collections.abc import Sequence
 from multiprocessing.synchronize import Event
@@ -21,7 +22,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
-from hough_pose import Frame
+from hough_pose import Frame, InputError
 from hough_pose.commands.bench import moving_frames
 from hough_pose.outputs.bag import serialized_messages
 from hough_pose.settings import INPUTS
@@ -100,7 +101,12 @@ def _send_malformed(node: Node) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    os.environ.update(loopback_environment(arguments.stock))
+    if not arguments.stock:
+        os.environ.update(loopback_environment())
+    elif [name for _, name in socket.if_nameindex()] != ["lo"]:  # stock DDS announces itself to the whole network
+        raise InputError(
+            "--stock needs a network of its own: unshare -rn sh -c 'ip link set lo up; hough-pose soak ...'"
+        )
     frames, half = (
         moving_frames(arguments, INPUTS[arguments.inputs], _MOST_FRAMES),
         round(arguments.minutes * 30 * _RATE),

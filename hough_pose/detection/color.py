@@ -81,7 +81,7 @@ class ColorDetector(TwoStageDetector):
             image=np.array([crop.sample_color(*image, int(tuning.crop_side), tuning.crop_pitch) for crop in crops])
         )
         unmirror(outputs, mirrored)
-        found = _decoded(outputs, crops, tuning.covariance_scale)
+        found = _decoded(outputs, crops)
         found.search_logit = [one.search_logit for one in proposals]
         is_vague = found.covariance[:, 3:, 3:].trace(0, 1, 2) > math.radians(tuning.most_error_deg) ** 2
         found.refine_logit -= tuning.disagreement * is_vague
@@ -93,7 +93,7 @@ class ColorDetector(TwoStageDetector):
         )
 
 
-def _decoded(outputs: dict[str, np.ndarray], crops: Sequence[ColorCrop], covariance_scale: float) -> Detections:
+def _decoded(outputs: dict[str, np.ndarray], crops: Sequence[ColorCrop]) -> Detections:
     crop_axes, distance = np.array([crop.axes for crop in crops]), np.array([crop.distance for crop in crops])
     rays = outputs["position"].astype(float)
     farther = np.exp(np.minimum(np.maximum(rays[:, 2] / RANGE_UNIT, -1), 1))
@@ -102,7 +102,7 @@ def _decoded(outputs: dict[str, np.ndarray], crops: Sequence[ColorCrop], covaria
     rotation, in_metres = axes @ outputs["rotation"], np.ones((len(crops), 6))
     in_metres[:, :3] = farther[:, None]
     in_metres[:, 2] *= distance / RANGE_UNIT
-    covariance = outputs["covariance"] * covariance_scale * in_metres[:, None] * in_metres[..., None]
+    covariance = outputs["covariance"] * in_metres[:, None] * in_metres[..., None]
     covariance[:, 2, 2] += (_SIZE_SPREAD * farther * distance) ** 2
     found = Detections.of(
         len(crops),

@@ -57,7 +57,6 @@ class ColorTuning(PassTuning):
     # A pose whose own RMS error is larger loses as much as passes that disagree. On validation photos, two in five of
     # those over 20 degrees were no face, and the rest may point the wrong way.
     most_error_deg: float = 180.0
-    covariance_scale: float = 1.0  # makes the 95% region right on photos that the networks did not learn from
     # For a search that knows only upright faces:
     framed_within: float = 0.008  # metres by which a first pass may be off and still be averaged in
     turned_camera: float = -1.5  # the log-odds against a camera that is not upright
