@@ -68,8 +68,8 @@ class Head:
         """What decided `looks_at_camera` and `target`: "eyes" or "head"."""
         return "head" if self.gaze is None else "eyes"
 
-    @property
     def widest_eye(self) -> float | None:
+        """The openness of the more open eye."""
         return None if self.eye_openness is None else float(np.fmax(*self.eye_openness))
 
     def moved(self, transform: np.ndarray) -> Head:

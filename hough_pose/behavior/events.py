@@ -70,7 +70,7 @@ class People:
             if (now := look.update(stamp, angles, widest, settings.attention_dwell)) != before:
                 changes = {"look_ended": before, "look_started": now}
                 yield from (Event(kind, head.id, stamp, target) for kind, target in changes.items() if target)
-        if person.blinks(stamp, head.widest_eye):
+        if person.blinks(stamp, head.widest_eye()):
             yield Event("blink", head.id, stamp)
         if head.gesture and head.gesture != person.gesture:
             yield Event(head.gesture, head.id, stamp)

@@ -68,7 +68,7 @@ def draw_axes(image: np.ndarray, frame: Frame, position: np.ndarray, rotation: n
 def activity(head: Head) -> str:
     """A few words for a label, such as `> camera nod`."""
     looks = [name for name in (CAMERA * head.looks_at_camera, head.target) if name]
-    is_shut = (widest := head.widest_eye) is not None and widest < OPEN
+    is_shut = (widest := head.widest_eye()) is not None and widest < OPEN
     return " ".join(filter(None, (f"> {', '.join(looks)}" * bool(looks), head.gesture, "eyes shut" * is_shut)))
 
 

@@ -23,7 +23,7 @@ class GazeFilter:
         self._usual, self._stamp = 0.0, -math.inf
 
     def __call__(self, stamp: float, head: Head, world_from_camera: np.ndarray | None) -> None:
-        openness, seconds = head.widest_eye, stamp - self._read_at
+        openness, seconds = head.widest_eye(), stamp - self._read_at
         if openness is None:
             return
         is_closing = openness < _CLOSING * self._usual

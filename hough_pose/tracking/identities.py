@@ -15,6 +15,8 @@ from hough_pose.attributes.appearance import View
 _MOST_VIEWS, _NOVEL = 24, 0.45  # kept of one person, each at least this far from the others
 _CLEARLY_BETTER = 0.9  # the best match's distance, as a share of the next one's
 _SAME_PLACE = 0.35  # metres: one chair
+# Someone who was last seen turning away has most likely not gone, so for these seconds this distance will do.
+_TURNING_ROUND, _LIKELY = 3.11, 1.35
 
 
 @dataclass
@@ -41,6 +43,7 @@ class _Person:
     gallery: Gallery
     seen_at: float
     place: np.ndarray
+    was_turned_away: bool
 
 
 class Identities:
@@ -51,20 +54,26 @@ class Identities:
     def new_id(self) -> str:
         return next(self._new_ids)
 
-    def note(self, name: str, gallery: Gallery, stamp: float, place: np.ndarray) -> None:
-        self._people[name] = _Person(gallery, stamp, place)
+    def note(self, name: str, gallery: Gallery, stamp: float, place: np.ndarray, is_turned_away: bool) -> None:
+        self._people[name] = _Person(gallery, stamp, place, is_turned_away)
 
     def forget(self, before: float = math.inf) -> None:
         """Those who were last seen before a stamp."""
         self._people = {name: one for name, one in self._people.items() if one.seen_at >= before}
 
     def drop(self, name: str) -> Gallery:
-        return self._people.pop(name, _Person(Gallery(), 0, np.zeros(3))).gallery
+        return person.gallery if (person := self._people.pop(name, None)) else Gallery()
 
-    def returning(self, view: View, place: np.ndarray, present: Collection[str], ignored: str = "") -> str:
+    def returning(
+        self, view: View, stamp: float, place: np.ndarray, present: Collection[str], ignored: str = ""
+    ) -> str:
         """The id of the one absent person whom the view clearly matches, or nothing."""
         ranked = sorted((one.gallery.distance(view), name) for name, one in self._people.items() if name != ignored)
         (distance, name), (runner_up, _), *_ = *ranked, (math.inf, ""), (math.inf, "")
-        if distance > 1 or distance >= _CLEARLY_BETTER * runner_up or name in present:
+        if distance >= _CLEARLY_BETTER * runner_up or name in present:
             return ""
-        return "" if view.is_shape and math.dist(place, self._people[name].place) > _SAME_PLACE else name
+        person = self._people[name]
+        if view.is_shape:
+            return name if distance <= 1 and math.dist(place, person.place) <= _SAME_PLACE else ""
+        is_expected = person.was_turned_away and stamp - person.seen_at <= _TURNING_ROUND
+        return name if distance <= (_LIKELY if is_expected else 1) else ""

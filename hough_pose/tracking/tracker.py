@@ -21,6 +21,7 @@ from hough_pose.tracking.schedule import Schedule
 from hough_pose.tracking.track import Track
 
 _ORIGIN = np.zeros(3)
+_TURNED_AWAY = math.radians(70)  # of yaw; colour loses a face soon after
 
 
 class Tracker:
@@ -78,7 +79,8 @@ class Tracker:
         heads = self.estimator.describe(frame, smoothed.moved(self._from_world))
         for head, track in zip(heads, confirmed, strict=True):
             track.id = track.id or self._identities.new_id()
-            self._identities.note(track.id, track.gallery, stamp, track.expected_place(stamp))
+            is_turned_away = abs(head.angles[0]) > _TURNED_AWAY
+            self._identities.note(track.id, track.gallery, stamp, track.expected_place(stamp), is_turned_away)
             head.id, head.gesture = track.id, track.gesture
             track.gaze_filter(stamp, head, to_world)
             head.looks_at_camera = looks_at_camera(head, self._schedule.settings)
@@ -126,7 +128,7 @@ class Tracker:
                 self._tracks[self._tracks.index(seen[row])] = seen[row] = Track(stamp, found[row])
         for row, view in views.items():
             track, present = seen[row], {one.id for one in seen}
-            if view and (name := people.returning(view, places[row], present, track.id if track.is_new else "")):
+            if view and (name := people.returning(view, stamp, places[row], present, track.id if track.is_new else "")):
                 if track.is_new:  # its own id stood for nobody else
                     people.drop(track.id)
                 self._tracks = [one for one in self._tracks if one.id != name]

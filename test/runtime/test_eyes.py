@@ -164,6 +164,6 @@ def test_the_irises_follow_real_glances(estimator):
 @needs_real_data
 def test_real_closed_eyes_are_shut_and_their_lids_meet(estimator):
     heads = [estimator.estimate(one.frame) for one in records_of(REAL_DATA / "stills/closed-eyes")[:30]]
-    shut = [found[0] for found in heads if found and found[0].eye_openness is not None and found[0].widest_eye < 0.5]
+    shut = [found[0] for found in heads if found and found[0].eye_openness is not None and found[0].widest_eye() < 0.5]
     assert len(shut) >= 24
     assert np.median([np.linalg.norm(head.pixels[38] - head.pixels[40]) for head in shut]) < 2

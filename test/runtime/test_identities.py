@@ -14,7 +14,7 @@ CHAIR, DOOR = (0, 0, 1), (1, 0, 2)
 ANN, BEN, LIKE_ANN, TWIN = 0.0, 3.0, 1.3, 0.1  # a view within 1 is the same person, and beyond 1.6 a stranger
 
 
-def ids_of(*acts, settings=None, **kind):
+def ids_of(*acts, yaw=0, **kind):
     """Each act is its seconds, and who is where. Gives the ids of each act, frame by frame at 10 Hz."""
     frames = [people for seconds, people in acts for _ in range(round(10 * seconds))]
 
@@ -22,7 +22,7 @@ def ids_of(*acts, settings=None, **kind):
         who = [frames[round(10 * stamp)][tuple(place.round(3))] for place in found.skull_centre]
         return [one if isinstance(one, View) else View(np.array([one]), stranger_beyond=1.6, **kind) for one in who]
 
-    tracker = Tracker(ScriptedEstimator(lambda stamp: heads_at(*frames[round(10 * stamp)]), looks), settings=settings)
+    tracker = Tracker(ScriptedEstimator(lambda stamp: heads_at(*frames[round(10 * stamp)], yaw=yaw), looks))
     images = [Frame(color=np.full((8, 8), 50 * len(one), np.uint8), stamp=n / 10) for n, one in enumerate(frames)]
     ids = iter([" ".join(head.id for head in tracker.update(image)) for image in images])
     return [list(dict.fromkeys(next(ids) for _ in range(round(10 * seconds)))) for seconds, _ in acts]
@@ -42,6 +42,11 @@ def ids_of(*acts, settings=None, **kind):
 )
 def test_only_a_clear_match_within_the_time_gets_the_id_back(away, who, place, expected):
     assert ids_of((1, {CHAIR: ANN}), (away, {}), (1, {place: who}))[-1] == [expected]
+
+
+@pytest.mark.parametrize(("yaw", "away", "expected"), [(85, 2, "h1"), (85, 4, "h2"), (0, 2, "h2")])
+def test_a_likely_match_is_enough_only_soon_after_someone_turned_away(yaw, away, expected):
+    assert ids_of((1, {CHAIR: ANN}), (away, {}), (1, {CHAIR: LIKE_ANN}), yaw=yaw)[-1] == [expected]
 
 
 def test_an_id_stays_with_its_person_when_the_track_slips_to_another():

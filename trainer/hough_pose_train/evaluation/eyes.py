@@ -95,7 +95,7 @@ def gi4e(estimator: Estimator, labels: Sequence[Path]) -> Figures:
 
 def closed_eyes(estimator: Estimator, folder: Path) -> Figures:
     heads = [_sitter(estimator, path) for path in sorted(folder.iterdir())]
-    widest = np.array([head and head.widest_eye for head in heads], float)
+    widest = np.array([head and head.widest_eye() for head in heads], float)
     return {
         "faces": len(heads),
         "read_as_closed_percent": 100 * np.mean(widest < OPEN),
@@ -163,7 +163,7 @@ def blinks(estimator: Estimator, path: Path) -> Figures:
     for record in open_recordings(path, Reading(("color",)))[0].records:
         heads = tracker.update(record.frame)
         stamps.append(tracker.stamp)
-        if heads and blink_ends(tracker.stamp, heads[0].widest_eye):
+        if heads and blink_ends(tracker.stamp, heads[0].widest_eye()):
             found.append(tracker.stamp)
 
     def is_shut(row: dict[str, str]) -> bool:

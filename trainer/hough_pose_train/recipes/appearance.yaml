@@ -1,13 +1,13 @@
 # The network by which someone who returns gets their id back. Its data is what `hough-pose-train photos` writes.
 modality: color
-minutes: 70
+minutes: 74
 seed: 0
 device: auto
 stages:
   appearance:
     network: appearance
     arguments: {widths: [16, 32, 64, 96], size: 64}
-    settings: {same_within: 0.65, stranger_beyond: 1.0}
+    settings: {same_within: 0.48, stranger_beyond: 1.0}
     share: 1
     batch_size: 128
     learning_rate: 0.004
