@@ -47,7 +47,7 @@ class Settings:
     )
     # People turn the head most of the way to what they look at, and the eyes the rest.
     attention_angle: float = setting(20.0, "Degrees within which someone looks at a target", (0.0, 180.0), is_live=True)
-    # About twice the gaze's mean error, so that 19 of 20 looks at the camera count.
+    # About twice the gaze's mean error. A narrower cone would miss the looks of people whose eyes are not average.
     eye_contact_angle: float = setting(12.0, "Degrees within which a gaze meets the camera", (0.0, 180.0), is_live=True)
     # A fixation lasts about this long, and a head that sweeps past a target less.
     attention_dwell: float = setting(
