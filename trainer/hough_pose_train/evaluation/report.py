@@ -98,8 +98,9 @@ def _photos(estimator: Estimator, roots: Sequence[Path], is_validation: bool) ->
         yield f"{source} at any roll, {split}", rolled_faces(estimator, posed)
         yield f"{source} taller than the frame, {split}", tall_faces(estimator, posed)
     # The appearance network trains on none of its people, so all ten count.
-    if not is_validation and (sitters := [photo for photo in photos if photo.source == "pointing04"]):
-        yield "pointing04, taking turns", identities.taking_turns(estimator, sitters)
+    sitters = [photo for photo in photos if photo.source == "pointing04" and not is_validation]
+    if (turns := identities.taking_turns(estimator, sitters))["pairs"]:
+        yield "pointing04 taking turns, all people", turns
     if not _reads_eyes(estimator):
         return
     if sets["300w"]:
