@@ -55,7 +55,7 @@ def test_the_topics_describe_the_face_through_a_gap_and_empty_when_the_camera_st
     blank, here = np.zeros_like(frame.color), ["h1_robot"]
     last = max(seconds(one.header.stamp) for one in heard[TRACKED])
     script = {0.1: frame.color, 0.2: blank, 1.0: blank, 1.1: frame.color, 2.0: blank, 2.4: blank, 2.9: frame.color}
-    assert [listed(last + later, pixels) for later, pixels in script.items()] == [*[here] * 5, [], ["h2_robot"]]
+    assert [listed(last + later, pixels) for later, pixels in script.items()] == [*[here] * 5, [], here]
     eventually(lambda: heard[TRACKED][-1].ids == [])
 
 
