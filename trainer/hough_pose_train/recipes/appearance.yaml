@@ -7,7 +7,7 @@ stages:
   appearance:
     network: appearance
     arguments: {widths: [16, 32, 64, 96], size: 64}
-    settings: {same_within: 0.48, stranger_beyond: 0.9}
+    settings: {same_within: 0.48, stranger_beyond: 1.0}
     share: 1
     batch_size: 128
     learning_rate: 0.004

@@ -7,7 +7,7 @@ stages:
   eyes:
     network: eyes
     arguments: {widths: [16, 32, 48, 24]}
-    settings: {}
+    settings: {error_scale: 1.25}  # makes the confidence right on the validation photos with rendered eyes
     share: 1
     batch_size: 128
     learning_rate: 0.003
